@@ -1,0 +1,3 @@
+from facegauge.cli.main import main
+
+main()

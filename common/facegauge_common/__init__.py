@@ -1,0 +1,1 @@
+"""What the services and the client share: the API stubs, errors, and server and channel set-up."""

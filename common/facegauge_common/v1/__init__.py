@@ -1,0 +1,1 @@
+"""Stubs generated from protos/facegauge/v1 by `make protos`."""

@@ -1,0 +1,1 @@
+"""The analyzer: agreement between datasets, verdicts and FID."""

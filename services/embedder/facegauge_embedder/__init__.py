@@ -1,0 +1,1 @@
+"""The embedder: encoded images in, raw embeddings out."""

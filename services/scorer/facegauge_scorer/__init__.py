@@ -1,0 +1,1 @@
+"""The scorer: similarities, error rates and ranks."""
