@@ -1,0 +1,54 @@
+"""An open benchmark: its images, its protocol, and what a reader of its results should know."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegauge.datasets.images import Digests, ImageSet
+from facegauge.datasets.protocol import Protocol
+from facegauge.datasets.spec import Align, DatasetSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    spec: DatasetSpec
+    format: str
+    container: str
+    # Only the images that the protocol uses. The identity of a distractor is -1.
+    images: ImageSet
+    # One `content_digest` per image, as 'V16'. A set may hold the same image under several names.
+    digests: Digests
+    # float32 [images, 5, 2], where the dataset has them.
+    landmarks: NDArray[np.float32] | None
+    protocol: Protocol
+    # A hash of the images' bytes and the protocol, whatever the container, names, path or time.
+    fingerprint: str
+    # The entry's `align`, or else the format's own.
+    align: Align
+    # The pairs were sampled from the seed, so the list is worth saving.
+    sampled: bool
+    # False where the results are known not to be comparable with published figures. A warning says why.
+    comparable: bool
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def read(self, indices: Iterable[SupportsIndex]) -> list[bytes]:
+        """Encoded images. Any thread may call this."""
+        return self.images.read(indices)
+
+    def save_pairs(self, path: Path) -> None:
+        """Writes a CSV that, given as `pairs:`, reads back to the same pairs and folds."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self.images.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
