@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from facegauge.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    out: options.Out,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the drawn people.")] = 0,
+    cache: options.Cache = None,
+) -> None:
+    """Run two studies that need no download: the published one, and one on faces that facegauge draws."""
+    import facegauge
+    from facegauge.demo.material import write_material
+
+    typer.echo("Drawing faces and fitting small models...", err=True)
+    study = write_material(out, seed)
+    facegauge.run_study(study, out=out / "drawn", cache=cache)
+    facegauge.analyze(published=True, out=out / "published")
+    print(f"The published study, 24 real models on 19 datasets:  {out / 'published' / 'report.html'}")
+    print(f"A demonstration on drawn faces and toy models:       {out / 'drawn' / 'report.html'}")
+    print(f"Its models, faces and study file are in {out}, ready for `facegauge serve` and `facegauge run`.")
