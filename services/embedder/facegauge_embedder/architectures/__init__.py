@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from torch import nn
 
 TIMM_PREFIX = "timm:"
+# What a card gives as its architecture to load a file that holds its own program.
+TORCHSCRIPT, TORCH_EXPORT = "torchscript", "torch.export"
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class Architecture:
     constructor: str
     """MODULE.NAME in this package."""
     arguments: Mapping[str, object] = field(default_factory=dict)
-    size: tuple[int, int] | None = (112, 112)
-    """Height and width of the input. None where the card chooses."""
+    size: tuple[int, int] = (112, 112)
+    """Height and width of the input."""
     unused: tuple[str, ...] = ()
     """The starts of keys that published checkpoints hold, but that have no part in the embedding."""
 
@@ -64,11 +66,11 @@ ARCHITECTURES: Mapping[str, Architecture] = {
 
 def find(name: str) -> Architecture:
     if name.startswith(TIMM_PREFIX):
-        return Architecture("timm_model.create", {"name": name.removeprefix(TIMM_PREFIX)}, size=None)
+        return Architecture("timm_model.create", {"name": name.removeprefix(TIMM_PREFIX)})
     if name not in ARCHITECTURES:
         raise InvalidInputError(
             f"There is no architecture '{name}'.{did_you_mean(name, ARCHITECTURES)} "
-            f"Use one of {', '.join(ARCHITECTURES)}, or {TIMM_PREFIX}NAME."
+            f"Use one of {', '.join(ARCHITECTURES)}, {TIMM_PREFIX}NAME, {TORCHSCRIPT} or {TORCH_EXPORT}."
         )
     return ARCHITECTURES[name]
 

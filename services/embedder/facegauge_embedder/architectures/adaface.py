@@ -23,8 +23,7 @@ class _Block(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.res_layer(x) + self.shortcut_layer(x)
-        return x
+        return self.res_layer(x) + self.shortcut_layer(x)
 
 
 class AdaFaceIR(nn.Module):
@@ -48,5 +47,4 @@ class AdaFaceIR(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.output_layer(self.body(self.input_layer(x)))
-        return x
+        return self.output_layer(self.body(self.input_layer(x)))

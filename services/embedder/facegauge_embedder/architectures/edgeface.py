@@ -27,5 +27,4 @@ class EdgeFace(nn.Module):
                     self.model.set_submodule(name, _low_rank(layer, rank_ratio))
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.model(x)
-        return x
+        return self.model(x)

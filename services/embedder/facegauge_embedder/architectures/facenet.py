@@ -47,8 +47,7 @@ class _Residual(_Branches):
         self.scale = scale
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.activation(x + self.scale * self.conv2d(super().forward(x)))
-        return x
+        return self.activation(x + self.scale * self.conv2d(super().forward(x)))
 
 
 class InceptionResNet(nn.Sequential):

@@ -33,8 +33,7 @@ class Block(nn.Module):
         self.attn = _SqueezeExcite(outputs) if gated else nn.Identity()
 
     def residual(self, x: Tensor) -> Tensor:
-        x = self.bn3(self.conv2(self.prelu(self.bn2(self.conv1(self.bn1(x))))))
-        return x
+        return self.bn3(self.conv2(self.prelu(self.bn2(self.conv1(self.bn1(x))))))
 
     def forward(self, x: Tensor) -> Tensor:
         # HSFace gates the shortcut, where SE-ResNets gate the residual. Its keys would fit either.
@@ -76,5 +75,4 @@ class IResNet(nn.Module):
         x = self.dropout(self.bn2(x).flatten(1))
         # A sum of 25,088 terms is too long for half precision.
         with torch.autocast(x.device.type, enabled=False):
-            x = self.features(self.fc(x.float()))
-        return x
+            return self.features(self.fc(x.float()))

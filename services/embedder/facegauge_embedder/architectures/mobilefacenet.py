@@ -12,8 +12,7 @@ class _Chain(nn.Module):
         self.layers = nn.Sequential(*layers)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.layers(x)
-        return x
+        return self.layers(x)
 
 
 class _Residual(_Chain):
@@ -68,5 +67,4 @@ class MobileFaceNet(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.layers(x)
         with torch.autocast(x.device.type, enabled=False):
-            x = self.features(self.conv_sep(x.float()))
-        return x
+            return self.features(self.conv_sep(x.float()))

@@ -69,8 +69,7 @@ class _Block(nn.Module):
             bias = (bias + self.attn_mask.unsqueeze(1)).repeat(x.shape[0], 1, 1, 1)
         mixed = _from_windows(self.attn(_to_windows(tokens), bias), self.side)
         x = x + (mixed.roll((self.shift, self.shift), dims=(1, 2)) if self.shift else mixed)
-        x = x + self.mlp(self.norm2(x))
-        return x
+        return x + self.mlp(self.norm2(x))
 
 
 class _Merge(nn.Module):
@@ -83,8 +82,7 @@ class _Merge(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         groups = x.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).permute(0, 1, 3, 4, 2, 5)
-        x = self.reduction(self.norm(groups.flatten(3)))
-        return x
+        return self.reduction(self.norm(groups.flatten(3)))
 
 
 def _stage(width: int, side: int, depth: int) -> nn.Module:
@@ -105,5 +103,4 @@ class SwinFace(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.patch_embed["norm"](self.patch_embed["proj"](x).permute(0, 2, 3, 1))
-        x = self.feature(self.norm(self.layers(x)).mean((1, 2)))
-        return x
+        return self.feature(self.norm(self.layers(x)).mean((1, 2)))

@@ -19,8 +19,7 @@ class _Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.attn(self.norm1(x))
-        x = x + self.mlp(self.norm2(x))
-        return x
+        return x + self.mlp(self.norm2(x))
 
 
 class TransFace(nn.Module):
@@ -44,5 +43,4 @@ class TransFace(nn.Module):
         patches = self.patch_embed["proj"](x).flatten(2).transpose(1, 2)
         patches = self.norm(self.blocks(patches + self.pos_embed))
         weights = self.senet(patches.flatten(1))
-        x = self.feature((patches * weights.unsqueeze(2)).flatten(1))
-        return x
+        return self.feature((patches * weights.unsqueeze(2)).flatten(1))

@@ -17,8 +17,7 @@ class Attention(nn.Module):
         """`x` is [groups, tokens, width], and `bias` broadcasts to [groups, heads, tokens, tokens]."""
         query, key, value = self.qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
         mixed = scaled_dot_product_attention(query, key, value, attn_mask=bias)
-        x = self.proj(mixed.transpose(1, 2).flatten(2))
-        return x
+        return self.proj(mixed.transpose(1, 2).flatten(2))
 
 
 def perceptron(width: int, activation: nn.Module) -> nn.Module:
