@@ -23,6 +23,18 @@ def test_data():
 
 
 @pytest.fixture(scope="session")
+def models_folder(tmp_path_factory):
+    """The --models folder of the shared embedder. Tests add files to it under names of their own."""
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="session")
+def embedder_server(models_folder):
+    with serving("embedder", "--models", models_folder) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def scorer_server():
     with serving("scorer") as server:
         yield server
@@ -50,3 +62,8 @@ def scorer(address_of):
 @pytest.fixture
 def analyzer(address_of):
     return connect.analyzer(address_of("analyzer"))
+
+
+@pytest.fixture
+def embedder(address_of, models_folder):
+    return connect.embedder(address_of("embedder"), models=models_folder)

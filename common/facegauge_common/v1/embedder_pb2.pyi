@@ -416,6 +416,11 @@ class GetModelRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MODEL_FIELD_NUMBER: _builtins.int
+    SKIP_LOADING_FIELD_NUMBER: _builtins.int
+    skip_loading: _builtins.bool
+    """Only find the weights and give the fingerprint, which is quick. The answer then has no dimension or
+    backend, and has an input size only if the card states one.
+    """
     @_builtins.property
     def model(self) -> Global___ModelRef:
         """The model."""
@@ -424,10 +429,11 @@ class GetModelRequest(_message.Message):
         self,
         *,
         model: Global___ModelRef | None = ...,
+        skip_loading: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "skip_loading", b"skip_loading"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -435,7 +441,7 @@ Global___GetModelRequest: _TypeAlias = GetModelRequest  # noqa: Y015
 
 @_typing.final
 class GetModelResponse(_message.Message):
-    """A loaded model."""
+    """A model that the server has."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -1,0 +1,1 @@
+"""Face detectors that give five landmarks."""

@@ -1,0 +1,71 @@
+"""Loading models and detectors on demand, and keeping the ones in recent use."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from facegauge_common.errors import ModelError
+from facegauge_embedder import weights
+from facegauge_embedder.backends.base import Loader, Network, trial_images
+from facegauge_embedder.card import ModelCard
+from facegauge_embedder.weights import Weights
+
+Loaded = TypeVar("Loaded")
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    network: Network
+    dimension: int
+
+
+class RecentlyUsed(Generic[Loaded]):
+    """Calls that want the same thing share one load, and do not hold up calls that want another."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._entries: OrderedDict[str, Future[Loaded]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str, load: Callable[[], Loaded]) -> Loaded:
+        mine: Future[Loaded] = Future()
+        with self._lock:
+            entry = self._entries.setdefault(key, mine)
+            self._entries.move_to_end(key)
+        if entry is mine:
+            try:
+                mine.set_result(load())
+            except BaseException as error:
+                mine.set_exception(error)
+            with self._lock:
+                if mine.exception():
+                    self._entries.pop(key, None)
+                while len(self._entries) > self._capacity:
+                    self._entries.popitem(last=False)
+        return entry.result()
+
+
+def load_model(loader: Loader, card: ModelCard, found: Weights) -> LoadedModel:
+    network = loader(card, found)
+    if weights.identify(found.path) != found:
+        raise ModelError(f"The weights of {card.name} changed while they were loading. Try again.")
+    return LoadedModel(network, network.embed(trial_images(1, network.input_size)).shape[1])
+
+
+def load_locally(card: ModelCard, found: Weights) -> Network:
+    """ONNX Runtime for ONNX files, and torch for the rest. Each is imported only when it is needed."""
+    if weights.is_onnx(found.path):
+        from facegauge_embedder.backends.onnx_network import OnnxNetwork
+
+        return OnnxNetwork(card, found)
+    try:
+        from facegauge_embedder.backends.torch_backend import TorchNetwork
+    except ModuleNotFoundError as error:
+        raise ModelError(
+            f"{card.name} is no ONNX file, so it needs {error.name}. In a clone of facegauge, run "
+            '`pip install ".[torch]"`.'
+        ) from None
+    return TorchNetwork(card, found)
