@@ -1,0 +1,42 @@
+"""A confidence interval from a rate's resamples."""
+
+import dataclasses
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from facegauge_scorer.records import IntervalMethod, Measurement
+from facegauge_scorer.resampling import Resampler
+
+
+def with_interval(
+    measurement: Measurement, resampled: NDArray[np.float64], resampler: Resampler
+) -> Measurement:
+    """Add Wilson's interval, at the sample size that would give the variance of the resamples.
+
+    Percentiles of the resamples would give a rate with no errors an interval of no width.
+    `resampled` is [1 + resamples], starting with the rate of all rows.
+    """
+    deviations = resampled[1:] - resampled[0]
+    defined = deviations[np.isfinite(deviations)]
+    if measurement.value is None or not len(defined) or resampler.method.units < 2:
+        return measurement
+    rate, step = measurement.value, measurement.step
+    # One imagined error in both terms keeps the size at the number of pairs when there is no real one.
+    size = (rate * (1 - rate) + step) / (float(np.mean(defined**2)) + step**2)
+    pull = critical_value(resampler.method) ** 2 / size
+    centre = (rate + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return dataclasses.replace(
+        measurement,
+        low=min(rate, max(0.0, centre - reach)),
+        high=max(rate, min(1.0, centre + reach)),
+        deviations=tuple(deviations.tolist()) if resampler.options.keep_deviations else (),
+    )
+
+
+def critical_value(method: IntervalMethod) -> float:
+    """Student's t, which widens the intervals of a set with few identities."""
+    return float(stdtrit(method.units - 1, (1 + method.confidence) / 2))

@@ -1,0 +1,80 @@
+"""The cosine similarity of listed pairs of embeddings."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegauge_common.errors import InvalidInputError
+from facegauge_scorer.vectors import unit_rows
+
+Rows = NDArray[np.integer[Any]]
+
+# One pair fetched and multiplied alone costs about as much as this many cells of a matrix product.
+_CELLS_PER_PAIR = 12
+_PRODUCT_CELLS = 80_000_000
+_LOOKUP_PAIRS = 1 << 16
+_GATHERED_VALUES = 1 << 16
+
+
+def score_pairs(
+    embeddings: NDArray[Any], first: Rows, second: Rows, failed: NDArray[np.bool_] | None = None
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """Cosines of rows `first` and `second` of [n, d] embeddings, and which pairs failed. Those score NaN."""
+    for rows in (first, second):
+        for row in (rows.min(), rows.max()) if len(rows) else ():
+            if not 0 <= row < len(embeddings):
+                raise InvalidInputError(
+                    f"A pair names row {row}, but there are {len(embeddings):,} embeddings. Count rows from 0."
+                )
+    unit = unit_rows(embeddings, "embeddings", failed)
+    scores = dot_products(unit, first, unit, second)
+    if failed is None or not failed.any():
+        return scores, np.zeros(len(scores), np.bool_)
+    failed_pairs = failed[first] | failed[second]
+    scores[failed_pairs] = np.nan
+    return scores, failed_pairs
+
+
+def dot_products(
+    left: NDArray[np.float32], first: Rows, right: NDArray[np.float32], second: Rows
+) -> NDArray[np.float32]:
+    """left[first[i]] . right[second[i]] for each i. A dense list is read from a matrix product."""
+    used_left, used_right = _used(first, len(left)), _used(second, len(right))
+    if len(first) < _LOOKUP_PAIRS or used_left.sum() * used_right.sum() > _CELLS_PER_PAIR * len(first):
+        return _pair_by_pair(left, first, right, second)
+
+    columns = right[used_right].T
+    width = columns.shape[1]
+    row_starts, column_of = (np.cumsum(used_left) - 1) * width, np.cumsum(used_right) - 1
+    left = left[used_left]
+    scores = np.empty(len(first), np.float32)
+    for block in _slices(len(left), max(1, _PRODUCT_CELLS // width)):
+        product = (left[block] @ columns).ravel()
+        block_starts = row_starts - block.start * width
+        for pairs in _slices(len(first), _LOOKUP_PAIRS):
+            cells = block_starts.take(first[pairs]) + column_of.take(second[pairs])
+            inside = (cells >= 0) & (cells < len(product))
+            np.copyto(scores[pairs], product.take(cells, mode="clip"), where=inside)
+        del product
+    return scores
+
+
+def _pair_by_pair(
+    left: NDArray[np.float32], first: Rows, right: NDArray[np.float32], second: Rows
+) -> NDArray[np.float32]:
+    scores = np.empty(len(first), np.float32)
+    for pairs in _slices(len(first), max(1, _GATHERED_VALUES // max(1, left.shape[1]))):
+        scores[pairs] = np.vecdot(left.take(first[pairs], axis=0), right.take(second[pairs], axis=0))
+    return scores
+
+
+def _used(rows: Rows, count: int) -> NDArray[np.bool_]:
+    used = np.zeros(count, np.bool_)
+    used[rows] = True
+    return used
+
+
+def _slices(count: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, count, step))
