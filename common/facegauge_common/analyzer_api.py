@@ -1,0 +1,34 @@
+"""What the analyzer's service object and its stub have in common."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from facegauge_common.v1 import analyzer_pb2 as pb
+
+DEFAULT_MARGIN = 0.05
+
+
+class Analyzer(Protocol):
+    def Correlate(self, request: pb.CorrelateRequest, /) -> pb.CorrelateResponse: ...
+
+    def Screen(self, request: pb.ScreenRequest, /) -> pb.ScreenResponse: ...
+
+    def Judge(self, request: pb.JudgeRequest, /) -> pb.JudgeResponse: ...
+
+    def Stress(self, request: pb.StressRequest, /) -> pb.StressResponse: ...
+
+    def Estimate(self, request: pb.EstimateRequest, /) -> pb.EstimateResponse: ...
+
+    def CompareFeatures(
+        self, requests: Iterator[pb.CompareFeaturesRequest], /
+    ) -> pb.CompareFeaturesResponse: ...
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without case and punctuation, so that `agedb_30` is `AgeDB-30`."""
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+def training_keys(trained_on: str) -> set[str]:
+    """The keys of a model's training sets, which are joined by "+"."""
+    return {name_key(name) for name in [trained_on, *trained_on.split("+")]}
