@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from facegauge import connect
 from facegauge.cli import options
 
 app = typer.Typer()
@@ -32,15 +33,30 @@ def serve(
         str | None, typer.Option(metavar="ADDR", envvar="FACEGAUGE_METRICS", help="HOST:PORT for Prometheus.")
     ] = None,
     models: options.Models = None,
+    triton: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDR",
+            envvar="FACEGAUGE_TRITON",
+            help="HOST:PORT of a Triton that runs the embedder's models.",
+        ),
+    ] = None,
+    triton_models: Annotated[
+        int,
+        typer.Option(
+            min=1, metavar="N", envvar="FACEGAUGE_TRITON_MODELS", help="The most models loaded in Triton."
+        ),
+    ] = connect.TRITON_MODELS,
 ) -> None:
     """Run one service as a gRPC server."""
     from importlib import import_module
 
-    from facegauge import connect
     from facegauge_common.server import serve
 
     makers = {
-        ServiceName.EMBEDDER: lambda: connect.embedder(models=models),
+        ServiceName.EMBEDDER: lambda: connect.embedder(
+            models=models, triton=triton, triton_models=triton_models
+        ),
         ServiceName.SCORER: connect.scorer,
         ServiceName.ANALYZER: connect.analyzer,
     }

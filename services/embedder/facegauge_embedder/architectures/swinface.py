@@ -14,10 +14,15 @@ _WINDOW = 7
 _MASKED = -100.0
 
 
+def _tiles(x: Tensor, tile: int) -> Tensor:
+    """To [faces, tile's row, tile's column, row, column, width]."""
+    across = x.shape[1] // tile
+    return x.reshape(-1, across, tile, across, tile, x.shape[3]).transpose(2, 3)
+
+
 def _to_windows(x: Tensor) -> Tensor:
     """To [faces x windows, tokens, width]."""
-    tiles = x.unflatten(2, (-1, _WINDOW)).unflatten(1, (-1, _WINDOW)).transpose(2, 3)
-    return tiles.reshape(-1, _WINDOW**2, x.shape[3])
+    return _tiles(x, _WINDOW).reshape(-1, _WINDOW**2, x.shape[3])
 
 
 def _from_windows(windows: Tensor, side: int) -> Tensor:
@@ -81,7 +86,7 @@ class _Merge(nn.Module):
         self.reduction = nn.Linear(4 * width, 2 * width, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        groups = x.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).permute(0, 1, 3, 4, 2, 5)
+        groups = _tiles(x, 2).transpose(3, 4)
         return self.reduction(self.norm(groups.flatten(3)))
 
 

@@ -15,7 +15,9 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
         """`x` is [groups, tokens, width], and `bias` broadcasts to [groups, heads, tokens, tokens]."""
-        query, key, value = self.qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        # unflatten would fix the batch size in an ONNX export.
+        split = self.qkv(x).reshape(x.shape[0], x.shape[1], 3, self.heads, -1)
+        query, key, value = split.permute(2, 0, 3, 1, 4).unbind()
         mixed = scaled_dot_product_attention(query, key, value, attn_mask=bias)
         return self.proj(mixed.transpose(1, 2).flatten(2))
 
