@@ -15,12 +15,6 @@ from facegauge.scoring.verification import Verification, verify
 from facegauge_common.conventions import Convention
 from facegauge_common.errors import InvalidInputError
 
-_REVERSED = (
-    "mated pairs score lower than non-mated pairs (AUC {auc:.3f}). These look like distances, where "
-    "similarities are expected, or the labels are swapped. Negate distances; for squared distances d between "
-    "unit vectors, the cosine is 1 - d / 2."
-)
-
 
 def verification_metrics(
     labels: ArrayLike,
@@ -98,7 +92,11 @@ def _checked_for_distances(result: Verification) -> Verification:
     auc, mated, non_mated = result.metrics["auc"], result.mated, result.non_mated
     spread_by_chance = math.sqrt((mated + non_mated + 1) / (12 * mated * non_mated))
     if auc == 0 or auc < min(0.4, 0.5 - 3 * spread_by_chance):
-        raise InvalidInputError(f"The {_REVERSED.format(auc=auc)}")
+        raise InvalidInputError(
+            f"Mated pairs score lower than non-mated pairs (AUC {auc:.3f}). The scores look like distances, "
+            "where similarities are expected, or the labels are swapped. Negate the distances, or turn "
+            "squared distances d between unit vectors into cosines, 1 - d / 2."
+        )
     if auc < 0.5:
         note = f"The AUC, {auc:.3f}, is below chance. Check that the scores are similarities, not distances."
         return dataclasses.replace(result, notes=(*result.notes, note))

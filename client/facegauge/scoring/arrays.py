@@ -34,7 +34,7 @@ def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def codes(name: str, *columns: ArrayLike) -> list[NDArray[Any]]:
-    """Whole numbers for names, equal across the columns where the names are. Whole numbers stay as they are."""
+    """A whole number for each name, the same in every column. Whole numbers stay as they are."""
     arrays = [vector(column, name) for column in columns]
     if all(array.dtype.kind in "iu" for array in arrays):
         return [numbers(array, name) for array in arrays]
@@ -53,6 +53,6 @@ def embedding_chunks(embeddings: Embeddings, name: str) -> Iterator[Tensor]:
         block = np.asarray(given)
         if block.ndim != 2 or block.dtype.kind not in "iuf":
             raise InvalidInputError(
-                f"The {name} must be numbers of shape (rows, dimensions), not {block.dtype} of shape {block.shape}."
+                f"The {name} must be rows of numbers, not {block.dtype} of shape {block.shape}."
             )
         yield from encode_chunks(block if block.dtype == np.float16 else as_float32(block))

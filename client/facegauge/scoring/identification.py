@@ -26,10 +26,10 @@ def identify(
     seed: int = 0,
     confidence: float = 0.95,
 ) -> Identification:
-    """Ranks, CMC and mAP, and FNIR where some probes have no mate. Leave out distractors that failed to enrol.
+    """Ranks, CMC and mAP, and FNIR where some probes have no mate.
 
     `gallery_parts` names a part for each gallery row, such as IJB's G1 and G2. Ranks use the whole gallery,
-    and FNIR is the mean over the parts.
+    and FNIR is the mean over the parts. Leave out distractors that failed to enrol.
     """
     intervals = interval_options(resamples, seed, confidence)
     probe_ids, gallery_ids = codes("identities", probes.identities, gallery.identities)

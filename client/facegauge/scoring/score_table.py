@@ -14,7 +14,8 @@ from facegauge_common.errors import InvalidInputError
 
 _HEADINGS = {
     "label": ("labels", "mated", "same", "issame", "is_same"),
-    "score": ("scores", "similarity", "cosine", "cosine_sim", "cosine_similarity"),
+    # Distances are read so that they get the message that says what to do with them.
+    "score": ("scores", "similarity", "cosine", "cosine_sim", "cosine_similarity", "distance"),
     "fold": ("folds",),
     "identity_a": ("identity1", "identity_1"),
     "identity_b": ("identity2", "identity_2"),

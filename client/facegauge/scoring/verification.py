@@ -99,7 +99,7 @@ def group_error_rates(
 
 
 def pair_groups(first: Sequence[str], second: Sequence[str]) -> NDArray[np.str_]:
-    """A group for each pair from those of its sides: "a" if they agree, else "a / b", and none if one has none."""
+    """Each pair's group: "a" if its sides agree, "a / b" if they differ, and "" if either has none."""
     return np.array(
         [" / ".join(sorted(set(sides))) if all(sides) else "" for sides in zip(first, second, strict=True)],
         str,

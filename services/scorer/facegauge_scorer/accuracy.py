@@ -83,7 +83,7 @@ def _best_threshold(rising: Floats, mated: NDArray[np.bool_], convention: Conven
 
 
 def _best_midpoint(rising: Floats, gain: NDArray[np.int64]) -> float:
-    """The middle one of the best midpoints (the higher of two), unless deciding all pairs alike beats them."""
+    """The middle one of the best midpoints (the higher of two), unless deciding all alike is better."""
     cuts = np.flatnonzero(rising[1:] > rising[:-1]) + 1
     gains = gain[cuts]
     if not len(cuts) or gains.max() < max(gain[0], gain[-1]):

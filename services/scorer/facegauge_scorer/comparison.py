@@ -11,7 +11,7 @@ from facegauge_common.errors import InvalidInputError
 from facegauge_scorer import limits
 from facegauge_scorer.intervals import critical_value
 from facegauge_scorer.records import IntervalMethod, MeasuredModel, Measurement, ModelDifference
-from facegauge_scorer.resampling import IntervalOptions
+from facegauge_scorer.resampling import check_confidence
 
 
 def compare_models(models: Sequence[MeasuredModel]) -> list[ModelDifference]:
@@ -77,7 +77,7 @@ def _parts(model: MeasuredModel) -> tuple[Measurement, IntervalMethod]:
     measurement, method = model.measurement, model.interval_method
     if not (measurement and method and measurement.deviations):
         raise InvalidInputError(f"'{model.name}' has no resamples to compare. Measure it with intervals on.")
-    IntervalOptions(method.resamples, confidence=method.confidence)
+    check_confidence(method.confidence)
     if (
         measurement.value is None
         or not (0 <= measurement.value <= 1 and 1e-12 < measurement.step <= 1)

@@ -34,7 +34,7 @@ class SortedScores:
         return OperatingPoint(float(threshold), false_matches, false_non_matches, fmr, fnmr)
 
     def at_fmr(self, target: float) -> OperatingPoint:
-        """Allow k = floor(target x non-mated) false matches: accept only scores above the (k+1)-th highest."""
+        """Allow k = floor(target x non-mated) false matches: accept only above the (k+1)-th highest."""
         # The decimal that was typed, because 0.29 x 100 is below 29 in floating point.
         allowed = int(Fraction(str(target)) * len(self.non_mated))
         point = self.at_threshold(just_above(self.non_mated[-1 - allowed]))

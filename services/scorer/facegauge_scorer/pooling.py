@@ -87,7 +87,7 @@ def _weights(
     weights = np.where(failed, 0.0, 1.0 if faceness is None else faceness)
     if (bad := ~((weights >= 0) & (weights < 1e9))).any():
         raise InvalidInputError(
-            f"Image {bad.argmax()} has a faceness of {weights[bad][0]}. Give a detector's confidence, 0 or more."
+            f"Image {bad.argmax()} has a faceness of {weights[bad][0]}. Give a confidence of 0 or more."
         )
     if media is not None:
         medium_of = np.unique(media, return_inverse=True)[1]

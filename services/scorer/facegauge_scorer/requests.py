@@ -110,7 +110,8 @@ def verify_options(options: pb.VerifyOptions) -> VerifyOptions:
     name, names = options.convention or Convention.EXACT, [each.value for each in Convention]
     if name not in names:
         raise InvalidInputError(
-            f"'{name[:40]}' is not a convention.{did_you_mean(name[:40], names)} Choose from {', '.join(names)}."
+            f"'{name[:40]}' is not a convention.{did_you_mean(name[:40], names)} "
+            f"Choose from {', '.join(names)}."
         )
     return VerifyOptions(
         convention=Convention(name),

@@ -28,6 +28,11 @@ _BLOCK_WEIGHTS = 1 << 21
 _FEW_PAIRS = 5
 
 
+def check_confidence(level: float) -> None:
+    if not 0.5 <= level <= 0.999:
+        raise InvalidInputError(f"The confidence level must be from 0.5 to 0.999, not {level}.")
+
+
 @dataclass(frozen=True)
 class IntervalOptions:
     resamples: int | None = None
@@ -36,11 +41,10 @@ class IntervalOptions:
     keep_deviations: bool = False
 
     def __post_init__(self) -> None:
-        if not 0.5 <= self.confidence <= 0.999:
-            raise InvalidInputError(f"The confidence level must be from 0.5 to 0.999, not {self.confidence}.")
+        check_confidence(self.confidence)
         if self.resamples and self.resamples < _FEWEST_RESAMPLES:
             raise InvalidInputError(
-                f"Intervals need at least {_FEWEST_RESAMPLES} resamples, not {self.resamples}. 0 turns them off."
+                f"Give at least {_FEWEST_RESAMPLES} resamples, or 0 for no intervals, not {self.resamples}."
             )
         limits.RESAMPLES.check(self.resamples or 0)
 

@@ -26,7 +26,7 @@ def score_pairs(
         for row in (rows.min(), rows.max()) if len(rows) else ():
             if not 0 <= row < len(embeddings):
                 raise InvalidInputError(
-                    f"A pair names row {row}, but there are {len(embeddings):,} embeddings. Count rows from 0."
+                    f"A pair names row {row}, but there are {len(embeddings):,} embeddings. Count from 0."
                 )
     unit = unit_rows(embeddings, "embeddings", failed)
     scores = dot_products(unit, first, unit, second)

@@ -69,7 +69,8 @@ def verify(pairs: Pairs, folds: NDArray[np.int64] | None, options: VerifyOptions
     if failed:
         counted = "" if options.skip_accuracy else "count as errors in accuracy, and "
         notes.append(
-            f"{failed:,} of {len(tested.failed):,} pairs failed to enrol. They {counted}are left out of FMR and FNMR."
+            f"{failed:,} of {len(tested.failed):,} pairs failed to enrol. "
+            f"They {counted}are left out of FMR and FNMR."
         )
     return Verification(
         measurements=tuple(measurements),
