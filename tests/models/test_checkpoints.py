@@ -122,7 +122,9 @@ FAULTS = {
         key: value for key, value in state.items() if key != "conv_sep.layers.2.weight"
     },
     "Unexpected: gate.weight": lambda state: state | {"gate.weight": torch.ones(1)},
-    "Unexpected: neck.weight": lambda state: prefixed("backbone.", state) | {"neck.weight": torch.ones(1)},
+    "Beside the network it has neck.weight": lambda state: (
+        prefixed("net.", state) | {"neck.weight": torch.ones(1)}
+    ),
     r"conv_sep.layers.2.weight is \[7\], not \[512\]": lambda state: (
         state | {"conv_sep.layers.2.weight": torch.ones(7)}
     ),
@@ -195,6 +197,15 @@ def test_a_timm_head_that_may_be_the_embedding_must_be_chosen(path):
     head = load(path, architecture="timm:test_resnet", output="head").embed(FACES)
     assert relative_error(head, expected_embeddings(network, FACES)) < 1e-5
     network.reset_classifier(0)
+    features = load(path, architecture="timm:test_resnet", output="features").embed(FACES)
+    assert relative_error(features, expected_embeddings(network, FACES)) < 1e-5
+
+
+def test_a_layer_beside_a_timm_model_is_left_out_only_when_the_card_says_so(path):
+    network = timm.create_model("test_resnet", num_classes=0).eval()
+    torch.save(prefixed("backbone.", network.state_dict()) | {"fc.weight": torch.ones(512, 96)}, path)
+    with pytest.raises(ModelError, match=r"Beside the network it has fc\.weight"):
+        load(path, architecture="timm:test_resnet")
     features = load(path, architecture="timm:test_resnet", output="features").embed(FACES)
     assert relative_error(features, expected_embeddings(network, FACES)) < 1e-5
 

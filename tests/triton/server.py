@@ -8,9 +8,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
 from tritonclient.grpc import InferenceServerClient, InferenceServerException
 
-LAUNCHER = Path(__file__).parents[2] / ".tools/triton/tritonserver"
+ROOT = Path(__file__).parents[2]
+LAUNCHER = ROOT / ".tools/triton/tritonserver"
+
+
+def production_flags(repository):
+    service = yaml.safe_load((ROOT / "deploy/triton/compose.yaml").read_text())["services"]["triton"]
+    return [flag.replace("=/repository", f"={repository}") for flag in service["command"][1:]]
 
 
 def free_port():
@@ -19,8 +26,8 @@ def free_port():
 
 
 class Triton:
-    def __init__(self, repository, control="explicit"):
-        self.repository, self._control, self._port = repository, control, free_port()
+    def __init__(self, repository, *flags):
+        self.repository, self._flags, self._port = repository, flags, free_port()
         self.address = f"127.0.0.1:{self._port}"
         self.client = InferenceServerClient(
             self.address, channel_args=[("grpc.max_reconnect_backoff_ms", 200)]
@@ -30,10 +37,8 @@ class Triton:
     def start(self):
         command = [
             LAUNCHER,
-            f"--model-repository={self.repository}",
-            f"--model-control-mode={self._control}",
-            "--strict-readiness=false",
-            "--disable-auto-complete-config",
+            *production_flags(self.repository),
+            *self._flags,
             "--grpc-address=127.0.0.1",
             f"--grpc-port={self._port}",
             "--allow-http=false",

@@ -108,7 +108,7 @@ def test_a_damaged_export_is_named(tmp_path, triton):
 
 def test_a_triton_that_loads_everything_itself_works_for_what_it_has(exported, repository):
     model = exported("a")
-    with Triton(repository, control="none") as triton:
+    with Triton(repository, "--model-control-mode=none") as triton:
         load = triton_loader(triton.address, 1)
         assert agrees(load(*model), model)
         with pytest.raises(ModelError, match="--model-control-mode=explicit"):

@@ -35,7 +35,7 @@ class TorchNetwork:
             _log.warning("%s asks for float16, which most CPUs run far more slowly than float32.", card.name)
         with explained(card.name):
             loaded = load_network(card, weights.path, self._device)
-            self._module = loaded.module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self._module = loaded.module.to(memory_format=torch.channels_last)
         self._mean = torch.tensor(card.input.mean, device=self._device)
         self._std = torch.tensor(card.input.std, device=self._device)
         self._fixed_batch = loaded.fixed_batch

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from facegauge_common.errors import ModelError
+from facegauge_common.errors import ModelError, some_of
 from facegauge_embedder import architectures
 from facegauge_embedder.architectures import TIMM_PREFIX, TORCH_EXPORT, TORCHSCRIPT
 from facegauge_embedder.card import ModelCard
@@ -16,6 +16,8 @@ from facegauge_embedder.checkpoints.reading import State, read_states
 from facegauge_embedder.geometry import FACE_SIZE
 
 _IMAGENET_CLASSES = (1000, 11_821, 21_841, 21_843)
+# What trainers call the classifier that they save beside a network.
+_TRAINING_HEADS = {"head", "classifier", "logits", "loss", "margin", "metric_fc", "arcface", "partial_fc"}
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,13 @@ def _load_named(card: ModelCard, states: dict[str, State], subject: str) -> tupl
         )
     size = _agreed_size(card, architecture.size)
     module = architectures.build(card.architecture)
-    state = network_state(states, needed_keys(module), subject)
+    state, beside = network_state(states, needed_keys(module), subject)
     load_strictly(module, state, architecture.unused, subject)
+    if others := [key for key in beside if _TRAINING_HEADS.isdisjoint(key.split("."))]:
+        raise ModelError(
+            f"{subject}. Beside the network it has {some_of(others, 3)}, which may be part of the embedding. "
+            "If not, save the network by itself."
+        )
     return module, size
 
 
@@ -70,7 +77,7 @@ def _load_timm(card: ModelCard, states: dict[str, State], subject: str) -> tuple
     name = card.architecture.removeprefix(TIMM_PREFIX)
     module = timm_model.create(name, size=card.input.size)
     size = card.input.size or timm_model.fixed_size(name) or FACE_SIZE
-    state = network_state(states, needed_keys(module), subject)
+    state, beside = network_state(states, needed_keys(module), subject)
     classifier = timm_model.classifier_keys(name)
     classes = next((len(value) for key, value in state.items() if key.startswith(classifier)), 0)
     # Face models often keep their embedding layer where timm has its classifier.
@@ -83,6 +90,11 @@ def _load_timm(card: ModelCard, states: dict[str, State], subject: str) -> tuple
     if output == "head":
         module, classifier = timm_model.create(name, max(classes, 1), card.input.size), ()
     load_strictly(module, state, classifier, subject)
+    if beside and not card.output:
+        raise ModelError(
+            f"{subject}. Beside the network it has {some_of(beside, 3)}, which may be part of the embedding. "
+            "If not, put `output: features` in its card."
+        )
     return module, size
 
 

@@ -9,13 +9,11 @@ from torch import nn
 from facegauge_common.errors import ModelError, some_of
 from facegauge_embedder.checkpoints.reading import State
 
-# What trainers call the classifier that they save beside the network. Any other layer beside it may be
-# part of the embedding, so it cannot be left out.
-_TRAINING_HEADS = ("head", "classifier", "logits", "loss", "margin", "metric_fc", "arcface", "partial_fc")
 
-
-def network_state(states: Mapping[str, State], keys: Collection[str], subject: str) -> State:
-    """The dict that holds most of `keys`, less the prefix that wrappers put before them."""
+def network_state(
+    states: Mapping[str, State], keys: Collection[str], subject: str
+) -> tuple[State, list[str]]:
+    """The tensors under the prefix that has most of `keys`, and the other keys of the same dict."""
     votes = Counter(
         (place, key[:start])
         for place, state in states.items()
@@ -40,16 +38,11 @@ def network_state(states: Mapping[str, State], keys: Collection[str], subject: s
                     f"{subject}: it holds two such networks, '{(place + prefix).rstrip('.')}' and "
                     f"'{(rival_place + rival_prefix).rstrip('.')}'. Save the one you mean by itself."
                 )
-    beside = {key: value for key, value in states[place].items() if not key.startswith(prefix)}
-    return {key: value for key, value in beside.items() if not _is_training_head(key)} | state
+    return state, [key for key in states[place] if not key.startswith(prefix)]
 
 
 def _under(state: State, prefix: str) -> State:
     return {key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)}
-
-
-def _is_training_head(key: str) -> bool:
-    return any(part in _TRAINING_HEADS for part in key.split("."))
 
 
 def needed_keys(network: nn.Module) -> dict[str, torch.Size]:
