@@ -47,6 +47,8 @@ class DatasetRecord(BaseModel):
     detector_sha256: str = ""
     # Such as images, distinct_images, identities, mated_pairs and non_mated_pairs.
     counts: dict[str, int] = {}
+    # False where the results are known not to be comparable with published figures.
+    comparable: bool = True
     notes: list[str] = []
     # The images in which no face was found.
     failed_to_enrol: list[str] = []
@@ -96,7 +98,7 @@ class Record(BaseModel):
     warnings: list[str] = []
     failed_cells: list[FailedCell] = []
     undefined_metrics: list[UndefinedMetric] = []
-    # How many images went through a model in this run, and how many came from the cache.
+    # How many images went through a model in this run, and how many came from the cache, for each model.
     images_embedded: int = 0
     images_cached: int = 0
     versions: dict[str, str] = Field(default_factory=_versions)

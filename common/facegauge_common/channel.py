@@ -5,12 +5,22 @@ from contextlib import contextmanager
 from typing import Any
 
 import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from facegauge_common.status import from_status
 
+_CONNECT_SECONDS = 10
+
 
 def open_channel(service: str, address: str) -> grpc.Channel:
+    """Fails at once if that service is not there, so that no long work starts without it."""
     channel = grpc.insecure_channel(address, options=[("grpc.lb_policy_name", "round_robin")])
+    request = health_pb2.HealthCheckRequest(service=f"facegauge.v1.{service.capitalize()}Service")
+    try:
+        health_pb2_grpc.HealthStub(channel).Check(request, timeout=_CONNECT_SECONDS)
+    except grpc.RpcError as error:
+        code = grpc.StatusCode.UNIMPLEMENTED if error.code() == grpc.StatusCode.NOT_FOUND else error.code()
+        raise from_status(code, "no answer", service, address) from None
     return grpc.intercept_channel(channel, _ErrorInterceptor(service, address))
 
 

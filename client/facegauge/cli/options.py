@@ -16,6 +16,13 @@ Models = Annotated[
         "--models", metavar="DIR", envvar="FACEGAUGE_MODELS", help="A folder of model cards and weights."
     ),
 ]
+Pairs = Annotated[str | None, typer.Option("--pairs", metavar="FILE", help="The dataset's pair list.")]
+Align = Annotated[
+    str | None, typer.Option("--align", metavar="HOW", help="none (the default), resize or detect.")
+]
+Detector = Annotated[
+    str | None, typer.Option("--detector", metavar="FILE", help="A detector's ONNX file. Default: YuNet.")
+]
 
 
 def _address(service: str) -> object:

@@ -9,11 +9,13 @@ from typing import Generic, TypeVar
 
 from facegauge_common.errors import ModelError
 from facegauge_embedder import weights
-from facegauge_embedder.backends.base import Loader, Network, trial_images
+from facegauge_embedder.backends.base import Loader, Network, relative_error, trial_images
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.weights import Weights
 
 Loaded = TypeVar("Loaded")
+
+_BATCH_TOLERANCE = {"float32": 5e-3, "float16": 5e-2}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,13 @@ def load_model(loader: Loader, card: ModelCard, found: Weights) -> LoadedModel:
     network = loader(card, found)
     if weights.identify(found.path) != found:
         raise ModelError(f"The weights of {card.name} changed while they were loading. Try again.")
-    return LoadedModel(network, network.embed(trial_images(1, network.input_size)).shape[1])
+    faces = trial_images(3, network.input_size)
+    together, alone = network.embed(faces), network.embed(faces[-1:])
+    if relative_error(together[-1:], alone) > _BATCH_TOLERANCE[card.precision]:
+        raise ModelError(
+            f"{card.name} embeds an image differently in a batch than alone. Export it in evaluation mode."
+        )
+    return LoadedModel(network, alone.shape[1])
 
 
 def load_locally(card: ModelCard, found: Weights) -> Network:

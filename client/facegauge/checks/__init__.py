@@ -1,0 +1,1 @@
+"""Checks that catch a wrongly loaded model before its numbers are trusted."""

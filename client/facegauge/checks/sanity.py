@@ -1,0 +1,53 @@
+"""The checks that run before every study, on a few of its images.
+
+The embedder itself checks, when it loads a model, that the batch size does not change an embedding.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+
+from facegauge.checks.samples import spread_images
+from facegauge.embedding.cached import CachedEmbedder
+from facegauge.embedding.connection import LoadedModel
+from facegauge.embedding.faces import ALIGN_ADVICE, Faces
+from facegauge.embedding.job import ORIGINAL, View
+from facegauge_common.errors import InvalidInputError
+from facegauge_embedder.decode import decode
+from facegauge_embedder.failures import UnreadableError
+from facegauge_embedder.geometry import FACE_SIZE
+
+_SAMPLE = 8
+_COLLAPSED_COSINE = 0.999
+
+
+def check_aligned(faces: Faces, input_sizes: Collection[tuple[int, int]]) -> None:
+    if faces.benchmark.align != "none":
+        return
+    sample = spread_images(faces, _SAMPLE)
+    for index, data in zip(sample, faces.benchmark.read(sample), strict=True):
+        # The run itself names every unreadable image.
+        with suppress(UnreadableError):
+            height, width = decode(data).shape[:2]
+            if (height, width) not in {FACE_SIZE, *input_sizes}:
+                raise InvalidInputError(
+                    f"{faces.benchmark.images.names[index]} in {faces.name} is {width} x {height} pixels, "
+                    f"and an aligned face is 112 x 112. {ALIGN_ADVICE}"
+                )
+
+
+def check_output(embedder: CachedEmbedder, model: LoadedModel, faces: Faces, views: list[View]) -> list[str]:
+    """Raises if an embedding is not finite, and warns if all of them are alike."""
+    sample = spread_images(faces, _SAMPLE)
+    rows = embedder.computed(
+        lambda found: found.views[views.index(ORIGINAL)](sample), model, faces, views, sample
+    )
+    rows = rows[~np.isnan(rows[:, 0])].astype(np.float64)
+    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    if len(rows) < _SAMPLE // 2 or (unit @ unit.T).min() < _COLLAPSED_COSINE:
+        return []
+    return [
+        f"{model.card.name} has collapsed: it gives nearly the same embedding for different images of "
+        f"{faces.name}. Check its weights, and whether it scales pixels itself."
+    ]

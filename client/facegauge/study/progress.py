@@ -1,0 +1,74 @@
+"""How far a run has come, on standard error: a bar in a terminal, and occasional lines in a log."""
+
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class RunProgress:
+    """Work is counted in images, once for each model. What the cache has shrinks the total."""
+
+    def __init__(self, *, visible: bool) -> None:
+        self.cells_total = self.cells_done = self.cells_failed = 0
+        self.images_total = self.images_embedded = self.images_cached = 0
+        self._step = "Checking the study"
+        self._console = Console(stderr=True, quiet=not visible)
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.fields[counts]}"),
+            TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            disable=not (visible and self._console.is_terminal),
+        )
+        self._task = self._bar.add_task(self._step, total=None, counts="")
+        self._last_line = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the recent rate."""
+        return self._bar.tasks[0].time_remaining
+
+    def step(self, description: str) -> None:
+        self._step = description
+        self._show()
+
+    def count_images(self, cached: int, embedded: int) -> None:
+        self.images_cached += cached
+        self.images_embedded += embedded
+        self._show()
+
+    def count_cells(self, done: int, failed: int) -> None:
+        self.cells_done, self.cells_failed = done, failed
+        self._show()
+
+    def _show(self) -> None:
+        to_embed = self.images_total - self.images_cached
+        counts = f"{self.cells_done + self.cells_failed}/{self.cells_total} cells, {self.images_embedded:,}/{to_embed:,} images"
+        self._bar.update(
+            self._task,
+            description=self._step,
+            total=to_embed or None,
+            completed=self.images_embedded,
+            counts=counts,
+        )
+        if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            left = f", {timedelta(seconds=round(self.seconds_left))} left" if self.seconds_left else ""
+            self._console.out(f"{self._step}: {counts}{left}", highlight=False)
