@@ -8,9 +8,11 @@ from typing import Self, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from facegauge.datasets.images import Digests, ImageSet
-from facegauge.datasets.protocol import Protocol
+from facegauge.datasets.formats.pair_list import write_pairs
+from facegauge.datasets.images import Digests, ImageSet, content_digest
+from facegauge.datasets.protocol import PairProtocol, Protocol
 from facegauge.datasets.spec import Align, DatasetSpec
+from facegauge_common.errors import InvalidInputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,8 @@ class Benchmark:
     spec: DatasetSpec
     format: str
     container: str
+    # How many images the container holds, used or not.
+    stored_images: int
     # Only the images that the protocol uses. The identity of a distractor is -1.
     images: ImageSet
     # One `content_digest` per image, as 'V16'. A set may hold the same image under several names.
@@ -38,11 +42,23 @@ class Benchmark:
 
     def read(self, indices: Iterable[SupportsIndex]) -> list[bytes]:
         """Encoded images. Any thread may call this."""
-        return self.images.read(indices)
+        positions = [int(index) for index in indices]
+        found = self.images.read(positions)
+        # Embeddings are cached under the digests, so other bytes must never stand in.
+        for position, data in zip(positions, found, strict=True):
+            if content_digest(data) != self.digests[position].tobytes():
+                raise InvalidInputError(
+                    f"The image {self.images.names[position]} changed while it was in use. Run again."
+                )
+        return found
 
     def save_pairs(self, path: Path) -> None:
         """Writes a CSV that, given as `pairs:`, reads back to the same pairs and folds."""
-        raise NotImplementedError
+        if not isinstance(self.protocol, PairProtocol):
+            raise InvalidInputError(
+                f"{self.spec.path} has templates or a gallery, so it has no list of image pairs."
+            )
+        write_pairs(self.protocol, self.images.names, path)
 
     def close(self) -> None:
         self.images.close()

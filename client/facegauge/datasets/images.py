@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facegauge.datasets.containers.reading import READ_ERRORS, Reader, Spool, damaged
 from facegauge.datasets.protocol import Indices
 
 Names = np.ndarray[Any, np.dtypes.StringDType]
@@ -18,14 +19,6 @@ DIGEST_BYTES = 16
 def content_digest(data: bytes) -> bytes:
     """What identifies an encoded image, whatever its name or container."""
     return hashlib.sha256(data).digest()[:DIGEST_BYTES]
-
-
-class Reader(Protocol):
-    """Random access to encoded images, from any thread or worker process."""
-
-    def read(self, index: int) -> bytes: ...
-
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +32,22 @@ class ImageSet:
     identities: Indices | None
     identity_names: Names
     reader: Reader
+    spool: Spool
 
     def __len__(self) -> int:
         return len(self.names)
 
     def read(self, indices: Iterable[SupportsIndex]) -> list[bytes]:
-        return [self.reader.read(int(index)) for index in indices]
+        return [self._read(int(index)) for index in indices]
+
+    def _read(self, index: int) -> bytes:
+        try:
+            return self.reader(index)
+        except READ_ERRORS as error:
+            raise damaged(f"The image {self.names[index]}", error) from error
 
     def close(self) -> None:
-        self.reader.close()
+        self.spool.close()
 
     def __enter__(self) -> Self:
         return self

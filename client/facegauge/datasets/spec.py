@@ -43,7 +43,7 @@ class DatasetSpec(BaseModel):
     fit_pairs: str | None = Field(None, description="A second list, on which the threshold is fitted")
     folds: tuple[PositiveInt, ...] | None = Field(None, description="Keep only these folds, counted from 1")
     templates: str | None = Field(None, description="A table of image, template, and optionally more")
-    subfolder: str | None = Field(None, description="Read only this folder inside `path`")
+    select: str | None = Field(None, description="Read only this folder, file or glob inside `path`")
     pattern: str | None = Field(None, description="Where a file's name holds its identity, as in <id>_<n>")
     image_column: str | None = None
     label_column: str | None = None

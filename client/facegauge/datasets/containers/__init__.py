@@ -1,0 +1,1 @@
+"""Where images are kept: folders, archives and record files, all read in place."""
