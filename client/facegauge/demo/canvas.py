@@ -46,5 +46,5 @@ class Canvas:
         cv2.polylines(self.pixels, [path], False, colour.tolist(), 1, cv2.LINE_AA, _FRACTION_BITS)
 
     def _project(self, points: ArrayLike, depth: float) -> np.ndarray:
-        flat: np.ndarray = np.asarray(points) @ self._turn + (self._origin + depth * self._per_depth)
-        return (flat * (1 << _FRACTION_BITS)).astype(np.int32)
+        flat = np.asarray(points) @ self._turn + (self._origin + depth * self._per_depth)
+        return np.array(flat * (1 << _FRACTION_BITS), np.int32)

@@ -13,7 +13,7 @@ _SIDES = (-1, 1)
 _ACROSS = np.linspace(-1, 1, 15)
 _ARCH = 1 - _ACROSS**2
 _DARK = np.array([28.0, 24, 26])
-_ROWS, _COLUMNS = np.mgrid[-0.5 : 0.5 : SIZE * 1j, -0.5 : 0.5 : SIZE * 1j].astype(np.float32)  # type: ignore[misc]
+_ROWS, _COLUMNS = np.mgrid[-0.5 : 0.5 : SIZE * 1j, -0.5 : 0.5 : SIZE * 1j].astype(np.float32)
 
 
 def draw(shot: Shot) -> np.ndarray:
@@ -35,7 +35,7 @@ def draw(shot: Shot) -> np.ndarray:
 
 def _blend(low: tuple[int, int, int], high: tuple[int, int, int], trait: float) -> np.ndarray:
     share = 1 / (1 + math.exp(-1.3 * trait))
-    return (1 - share) * np.array(low) + share * np.array(high)
+    return np.array([dark + share * (light - dark) for dark, light in zip(low, high, strict=True)])
 
 
 def _head(canvas: Canvas, shot: Shot, skin: np.ndarray, hair: np.ndarray) -> None:

@@ -27,8 +27,9 @@ def write_faces(
 ) -> list[Path]:
     """Writes `folder/id0000/id0000_0001.jpg` and so on, and returns those paths.
 
-    The same arguments give the same bytes, and sets with different seeds share no person. A `diversity` under 1
-    makes the people more alike. `attributes` names a CSV file for each picture's pose, light and occlusion.
+    The same arguments give the same bytes, and sets with different seeds share no person. A `diversity`
+    under 1 makes the people more alike. `attributes` names a CSV file for each picture's pose, light and
+    occlusion.
     """
     paths, rows = [], []
     for identity in range(identities):

@@ -68,5 +68,5 @@ def _pool_node(source: str, target: str, cell: int) -> NodeProto:
 def _pooled(maps: np.ndarray, cell: int) -> np.ndarray:
     """Like AveragePool, drops the rows and columns that do not fill a cell."""
     height, width = (size - size % cell for size in maps.shape[2:])
-    rows = sum(maps[:, :, start:height:cell] for start in range(cell))
-    return sum(np.asarray(rows)[..., start:width:cell] for start in range(cell)) / np.float32(cell * cell)
+    rows = np.mean([maps[:, :, start:height:cell] for start in range(cell)], axis=0)
+    return np.asarray(np.mean([rows[..., start:width:cell] for start in range(cell)], axis=0))

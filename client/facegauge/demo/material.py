@@ -13,9 +13,9 @@ from facegauge_common.files import write_text
 
 TITLE = "A demonstration on drawn faces"
 NOTE = (
-    "This is a demonstration. Every face was drawn by facegauge, including those in the sets that play the part of "
-    "real benchmarks, and the models are toys fitted to other drawn people. The pipeline and the statistics are the "
-    "real ones, but these numbers say nothing about real faces, models or datasets."
+    "This is a demonstration. Every face was drawn by facegauge, including those in the sets that play the "
+    "part of real benchmarks, and the models are toys fitted to other drawn people. The pipeline and the "
+    "statistics are the real ones, but these numbers say nothing about real faces, models or datasets."
 )
 
 
@@ -50,7 +50,7 @@ _PARTS = ("models", "faces", "study.yaml", "drawn", "published")
 
 
 def write_material(folder: Path, seed: int = 0) -> Path:
-    """Writes `models/`, `faces/` and `study.yaml`, unless they are there already, and returns the study file."""
+    """Writes `models/`, `faces/` and `study.yaml`, unless they are there, and returns the study file."""
     stamp, study = folder / _STAMP, folder / "study.yaml"
     finished = f"version {_VERSION}, seed {seed}\n"
     taken = [part for part in _PARTS if (folder / part).exists()]

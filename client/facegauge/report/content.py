@@ -111,7 +111,14 @@ class Views:
     exhibits: Mapping[tuple[str, ...], Exhibit]
 
 
-Block = Paragraph | Points | Table | Figure | Views
+@dataclass(frozen=True)
+class SideBySide:
+    """Blocks that share a row while there is room."""
+
+    blocks: Sequence["Block"]
+
+
+Block = Paragraph | Points | Table | Figure | Views | SideBySide
 
 
 @dataclass(frozen=True)
@@ -135,7 +142,7 @@ class Page:
 
 
 def views(build: Callable[..., Exhibit | None], **menus: Mapping[str, object]) -> Iterator[Views]:
-    """Calls `build` with each combination of the menus' values, and yields nothing if it never gives an exhibit.
+    """Calls `build` with each combination of the menus' values. Yields nothing if no call gives an exhibit.
 
     A menu maps its labels to those values, and its keyword is both its heading and the argument's name.
     """

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from facegauge.report.cells import MISSING, Cell
-from facegauge.report.content import Exhibit, Figure, Page, Table, Views
+from facegauge.report.content import Block, Exhibit, Figure, Page, SideBySide, Table, Views
 from facegauge.report.figures import write_figure
 from facegauge.report.latex import latex_table
 from facegauge.tables import write_table
@@ -18,7 +18,7 @@ _LONGEST_STEM = 120
 
 
 def export_page(page: Page, folder: Path, figure_format: str = "pdf", every_view: bool = False) -> list[Path]:
-    """Writes every view of every table. Figures are slow to draw, so they get their first view or every view."""
+    """Writes every view of each table. Figures are slow to draw, so by default only their first view."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = []
     for stem, exhibit, is_first in _exhibits(page):
@@ -35,19 +35,24 @@ def export_page(page: Page, folder: Path, figure_format: str = "pdf", every_view
 def _exhibits(page: Page) -> Iterator[tuple[str, Exhibit, bool]]:
     """Each exhibit with a file name of its own, and whether the page opens with it."""
     taken: set[str] = set()
-    for block in (block for section in page.sections for block in section.blocks):
-        if isinstance(block, Table | Figure):
-            block = Views([], {(): block})
-        if not isinstance(block, Views):
-            continue
+    for block in _views(block for section in page.sections for block in section.blocks):
         for position, (labels, exhibit) in enumerate(block.exhibits.items()):
-            stem = re.sub("[^a-z0-9]+", "-", " ".join([exhibit.name, *labels]).lower())[:_LONGEST_STEM].strip(
-                "-"
-            )
+            words = re.findall("[a-z0-9]+", " ".join([exhibit.name, *labels]).lower())
+            stem = "-".join(words)[:_LONGEST_STEM]
             while stem in taken:
                 stem += f"-{position + 1}"
             taken.add(stem)
             yield stem, exhibit, position == 0
+
+
+def _views(blocks: Iterable[Block]) -> Iterator[Views]:
+    for block in blocks:
+        if isinstance(block, SideBySide):
+            yield from _views(block.blocks)
+        elif isinstance(block, Table | Figure):
+            yield Views([], {(): block})
+        elif isinstance(block, Views):
+            yield block
 
 
 def _frame(table: Table) -> pd.DataFrame:
@@ -60,6 +65,8 @@ def _frame(table: Table) -> pd.DataFrame:
         if not all(math.isnan(cell.low) for cell in cells):
             columns.append(pd.Series([cell.low for cell in cells], name=f"{heading} low"))
             columns.append(pd.Series([cell.high for cell in cells], name=f"{heading} high"))
+        elif any(cell.detail for cell in cells):
+            columns.append(pd.Series([cell.detail for cell in cells], name=f"{heading} note"))
     return pd.concat(columns, axis=1)
 
 

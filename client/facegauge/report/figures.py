@@ -93,6 +93,8 @@ def _set_axis(axes: Axes, name: str, axis: Axis) -> None:
         ticks.set_ticks(range(len(axis.categories)), axis.categories, **slant)
     else:
         ticks.set_major_formatter(lambda value, _: f"{100 * value:g}%" if axis.percent else f"{value:g}")
+    if axis.log and not axis.limits:
+        ticks.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     if axis.whole_numbers:
         ticks.set_major_locator(ticker.MaxNLocator(5, integer=True))
     if axis.limits:

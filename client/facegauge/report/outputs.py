@@ -163,8 +163,8 @@ def read_outputs(out: Path) -> Outputs:
             text="reason",
             numbers=f"{standing} models_needed without_model_min without_model_max without_family_min "
             "without_family_max",
-            flags="paper_high_correlation paper_high_lower_bounds paper_within_real_range paper_operating_points "
-            "paper_criteria_met",
+            flags="paper_high_correlation paper_high_lower_bounds paper_within_real_range "
+            "paper_operating_points paper_criteria_met",
         ),
         verdict_details=read_rows(
             out / "verdict_details.csv",

@@ -26,7 +26,7 @@ def tint(strength: float, colour: str = BLUE) -> str:
 
 
 def correlation_fill(value: float) -> str:
-    """Blue above zero and vermilion below. The cube spreads out the high values, where the differences matter."""
+    """Blue above zero and vermilion below. The cube spreads out the high values, which matter most."""
     return tint(value**3) if value >= 0 else tint(0.15 - value, VERMILION)
 
 

@@ -19,8 +19,10 @@ def demo(
 
     typer.echo("Drawing faces and fitting small models...", err=True)
     study = write_material(out, seed)
-    facegauge.run_study(study, out=out / "drawn", cache=cache)
+    drawn = facegauge.run_study(study, out=out / "drawn", cache=cache)
     facegauge.analyze(published=True, out=out / "published")
     print(f"The published study, 24 real models on 19 datasets:  {out / 'published' / 'report.html'}")
     print(f"A demonstration on drawn faces and toy models:       {out / 'drawn' / 'report.html'}")
     print(f"Its models, faces and study file are in {out}, ready for `facegauge serve` and `facegauge run`.")
+    if drawn.failed_cells:
+        raise typer.Exit(1)

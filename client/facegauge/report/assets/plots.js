@@ -27,8 +27,8 @@ function axisLayout(axis) {
     automargin: true,
     hoverformat: axis.percent ? ".4~p" : ".4~r",
   };
+  if (axis.log) Object.assign(layout, { dtick: axis.limits ? 1 : "D2", tickformat: "~r" });
   if (axis.percent) layout.tickformat = "~p";
-  if (axis.log) layout.dtick = 1;
   if (axis.limits) layout.range = axis.log ? axis.limits.map(Math.log10) : axis.limits;
   if (axis.whole_numbers && Math.abs(axis.limits[1] - axis.limits[0]) < 8) layout.dtick = 1;
   if (axis.categories.length) {

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from facegauge.report.cells import NAN, Cell, decimal, number, percent
-from facegauge.report.content import Axis, Block, Figure, Paragraph, Plot, Series, Table, views
+from facegauge.report.content import Axis, Block, Figure, Paragraph, Plot, Series, SideBySide, Table, views
 from facegauge.report.outputs import Outputs
 from facegauge.report.palette import BLUE, ORANGE, VERMILION, correlation_fill, tint
 from facegauge.report.rows import Row, where
@@ -28,11 +28,14 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
     against = {"Real sets": outputs.real, "All sets": outputs.datasets}
     if not (outputs.real and outputs.synthetic):
         del against["Real sets"]
-    for statistic in _STATISTICS.values():
-        yield from views(partial(_heatmap, outputs, statistic), metric=metric, models=models, against=against)
-    yield from views(partial(_means, outputs), statistic=_STATISTICS, models=models)
+    spearman, pearson = (
+        views(partial(_heatmap, outputs, statistic), metric=metric, models=models, against=against)
+        for statistic in _STATISTICS.values()
+    )
+    yield SideBySide([*spearman, *pearson])
+    means = views(partial(_means, outputs), statistic=_STATISTICS, models=models)
+    yield SideBySide([*means, *views(partial(_errors, outputs), metric=metric, models=models)])
     yield from views(partial(_two_best, outputs), models=models)
-    yield from views(partial(_errors, outputs), metric=metric, models=models)
 
 
 def pairs_of(outputs: Outputs, panel: str, metric: str) -> dict[tuple[str, str], Row]:
@@ -70,8 +73,8 @@ def _heatmap(outputs: Outputs, statistic: str, metric: str, models: str, against
     return Table(
         statistic,
         f"{_TITLES[statistic]} of {in_sentence(metric)}",
-        f"Whether two datasets {what}, over {outputs.describe_panel(models)}, with 95% intervals. Real sets are in "
-        f"bold. The counterpart of the benchmark paper's Figure {figure}.",
+        f"Whether two datasets {what}, over {outputs.describe_panel(models)}, with 95% intervals. Real sets "
+        f"are in bold. The counterpart of the benchmark paper's Figure {figure}.",
         ["Dataset", *columns],
         [[dataset_cell(outputs, a), *(cell(a, b) for b in columns)] for a in names],
         heatmap=True,
@@ -102,8 +105,9 @@ def _means(outputs: Outputs, statistic: str, models: str) -> Table | None:
     return Table(
         "mean-agreement",
         f"{_TITLES[statistic]} with the real sets, for each metric",
-        f"The mean over the real sets other than itself, over {outputs.describe_panel(models)}. The last column "
-        f"averages EER, ZeroFMR, FMR100 and FMR1000. The counterpart of the benchmark paper's {counterpart}",
+        f"The mean over the real sets other than itself, over {outputs.describe_panel(models)}. The last "
+        "column averages EER, ZeroFMR, FMR100 and FMR1000. The counterpart of the benchmark paper's "
+        f"{counterpart}",
         ["Dataset", *map(label, metrics), "Mean of four"],
         [row(name) for name in outputs.datasets],
         heatmap=True,
@@ -127,7 +131,8 @@ def _two_best(outputs: Outputs, models: str) -> Figure | None:
     return Figure(
         "best-candidates",
         "The leading candidates against each real set",
-        f"Over {outputs.describe_panel(models)}, with 95% intervals. The counterpart of the benchmark paper's Figure 4.",
+        f"Over {outputs.describe_panel(models)}, with 95% intervals. The counterpart of the benchmark "
+        "paper's Figure 4.",
         plots,
         columns=3,
         height=80 + 28 * len(outputs.real),

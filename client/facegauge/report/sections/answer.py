@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 
 from facegauge.report.cells import decimal
-from facegauge.report.content import Block, Paragraph, Point, Points
+from facegauge.report.content import Block, Paragraph, Point, Points, SideBySide
 from facegauge.report.outputs import Outputs
 from facegauge.report.rows import distinct, where
 from facegauge.report.sections.scores import rivals
 from facegauge.report.sections.verdicts import interval_figure
 from facegauge.report.wording import counted, in_sentence, listed, verb
+
+_MOST_NAMED = 3
 
 
 def blocks(outputs: Outputs) -> Iterator[Block]:
@@ -18,11 +20,12 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
     elif outputs.verdicts and outputs.real:
         yield Paragraph(_verdict_sentences(outputs), "lead")
         yield Paragraph(_best_model(outputs))
-        yield from interval_figure(outputs)
     else:
         yield Paragraph(_best_model(outputs), "lead")
+    beside: list[Block] = [*interval_figure(outputs)]
     if limits := [*_limits_of_verdicts(outputs), *_limits_of_scores(outputs)]:
-        yield Points("What limits this answer", limits)
+        beside.append(Points("What limits this answer", limits))
+    yield SideBySide(beside)
 
 
 def _verdict_sentences(outputs: Outputs) -> str:
@@ -38,9 +41,14 @@ def _verdict_sentences(outputs: Outputs) -> str:
         sentences = [f"No synthetic dataset is shown to stand in for {real} {ranking}."]
     else:
         sentences = [f"No synthetic dataset here can stand in for {real} {ranking}."]
-    if open_:
+    ranked = [row.dataset for row in outputs.verdicts if row.dataset in open_ and not math.isnan(row.rank)]
+    if len(ranked) > _MOST_NAMED:
+        sentences.append(f"The evidence is inconclusive for {len(open_)} sets, led by {listed(ranked[:2])}.")
+    elif open_:
         sentences.append(f"The evidence is inconclusive for {listed(open_)}.")
-    if bad:
+    if len(bad) > _MOST_NAMED:
+        sentences.append(f"{len(bad)} sets are unsuitable.")
+    elif bad:
         sentences.append(f"{listed(bad)} {verb(bad, 'is', 'are')} unsuitable.")
     return " ".join(sentences)
 
@@ -77,7 +85,8 @@ def _how_clear(outputs: Outputs, best: str, sets: list[str]) -> list[str]:
         return [f"Paired tests cannot tell {best} from {listed(level)} {place}."]
     if all(not each.level and not each.ahead for each in tested):
         return [
-            f"Paired tests put it clearly ahead of each other tested model {verb(sets, 'there', 'on all of them')}."
+            "Paired tests put it clearly ahead of each other tested model "
+            f"{verb(sets, 'there', 'on all of them')}."
         ]
     return []
 
@@ -99,8 +108,8 @@ def _limits_of_verdicts(outputs: Outputs) -> Iterator[Point]:
     yield Point(f"The evidence is {first.models:.0f} models in {families}.", text, "doubtful")
     yield Point(
         f"The real benchmarks agree with each other at {decimal(first.real_spearman)}.",
-        f"That mean Spearman correlation is the bar. The best candidate, {first.dataset}, agrees with them at "
-        f"{decimal(first.spearman)}.",
+        f"That mean Spearman correlation is the bar. The best candidate, {first.dataset}, agrees with them "
+        f"at {decimal(first.spearman)}.",
     )
 
 
@@ -112,14 +121,15 @@ def _limits_of_scores(outputs: Outputs) -> Iterator[Point]:
     if broken := outputs.near_chance:
         yield Point(
             f"{counted(len(broken), 'model')} {verb(broken, 'scores', 'score')} near chance.",
-            f"{listed(broken)} may be loaded wrongly. Such models distort correlations, so the verdicts leave them out.",
+            f"{listed(broken)} may be loaded wrongly. Such models distort correlations, so the verdicts "
+            "leave them out.",
             "bad",
         )
     if homes := outputs.homes:
         first = sum(row.home_rank == 1 for row in homes)
         yield Point(
             f"{counted(len(homes), 'score')} {verb(homes, 'comes', 'come')} from a model's own training set.",
-            f"That flatters the model, which ranks first in {first} of {len(homes)}.",
+            f"That can flatter it: in {first} of {len(homes)}, the model ranks first there.",
             "doubtful",
         )
     if lost := [
@@ -128,6 +138,12 @@ def _limits_of_scores(outputs: Outputs) -> Iterator[Point]:
         yield Point(
             "No face was found in some images.",
             f"{listed(lost)}. Their pairs count as errors in accuracy, and are outside FMR and FNMR.",
+            "doubtful",
+        )
+    if unusual := [each.name for each in record.datasets if not each.comparable]:
+        yield Point(
+            f"Results on {listed(unusual)} are not comparable with published figures.",
+            "The notes under Methods say why.",
             "doubtful",
         )
     if borrowed := where(outputs.results, source="published"):

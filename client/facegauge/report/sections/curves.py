@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facegauge.curves import CellCurves, read_curves
-from facegauge.report.content import Axis, Block, Figure, Plot, Series, views
+from facegauge.report.content import Axis, Block, Figure, Paragraph, Plot, Series, views
 from facegauge.report.outputs import Outputs
 from facegauge.report.palette import BLUE, ORANGE, line_style
 
@@ -18,6 +18,11 @@ _Cells = dict[str, CellCurves]
 
 def blocks(outputs: Outputs) -> Iterator[Block]:
     cells = {(cell.model, cell.dataset): cell for cell in read_curves(outputs.folder)}
+    if outputs.scores and not cells:
+        yield Paragraph(
+            "This folder has summary figures only. Curves and score distributions need a run on the images.",
+            "note",
+        )
     by_dataset = {
         dataset: {model: cells[model, dataset] for model in outputs.models if (model, dataset) in cells}
         for dataset in outputs.datasets
@@ -53,8 +58,8 @@ def _error_curves(line: Callable[..., Series], dataset: _Cells) -> Figure | None
     return Figure(
         "roc-det",
         f"ROC and DET curves on {next(iter(dataset.values())).dataset}",
-        "Each point is a threshold. The left end of a curve rests on few false matches, and a rate of zero lies "
-        "off a logarithmic axis.",
+        "Each point is a threshold. The left end of a curve rests on few false matches, and a rate of zero "
+        "lies off a logarithmic axis.",
         plots,
         height=440,
     )
@@ -94,8 +99,8 @@ def _distributions(model: _Cells) -> Figure | None:
     return Figure(
         "distributions",
         f"Score distributions of {cells[0].model}",
-        "The less the two overlap, the easier the dataset is for this model. The counterpart of the benchmark "
-        "paper's Figure 3.",
+        "The less the two overlap, the easier the dataset is for this model. The counterpart of the "
+        "benchmark paper's Figure 3.",
         plots,
         columns=4 if len(plots) > 3 else 3,
         height=210,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
 
@@ -41,7 +42,7 @@ def _matrix(outputs: Outputs, pairs: _Pairs, samples: str) -> Table:
     largest = max(value for value in distances.values() if not math.isnan(value))
     digits = 1 if largest >= 10 else 3
 
-    floors = {}
+    floors: dict[str, float] = {}
     if samples == "fid_equal":
         for row in pairs.values():
             floors |= {row.dataset_a: row.floor_a, row.dataset_b: row.floor_b}
@@ -86,9 +87,10 @@ def _against_agreement(outputs: Outputs, pairs: _Pairs, samples: str) -> Iterato
     if plots:
         yield Figure(
             "agreement-factors",
-            "Do likeness to real faces or separable identities make a good benchmark?",
-            f"Each synthetic set's mean rank agreement with the real sets, on {in_sentence(outputs.metric)} over "
-            f"{outputs.describe_panel('healthy')}. A lower EER means that its identities are easier to tell apart.",
+            "Agreement against FID and separability",
+            f"Each synthetic set's mean rank agreement with the real sets, on {in_sentence(outputs.metric)} "
+            f"over {outputs.describe_panel('healthy')}. A lower EER means that its identities are easier to "
+            "tell apart.",
             plots,
             height=420,
         )
@@ -103,4 +105,5 @@ def _scatter(outputs: Outputs, values: Mapping[str, float], x: Axis, title: str)
             )
             for rows, points in verdict_points(known)
         ]
-        yield Plot(x, Axis(f"Mean Spearman {RHO}"), series, title)
+        is_wide = max(values.values()) > 5 * min(values.values()) > 0
+        yield Plot(replace(x, log=is_wide), Axis(f"Mean Spearman {RHO}"), series, title)

@@ -34,8 +34,9 @@ def _panels(outputs: Outputs) -> Table:
     return Table(
         "panels",
         "The verdict with other sets of models",
-        f"Mean correlations of {in_sentence(outputs.metric)} with the real sets. Near-chance models are last "
-        "everywhere, which can make any two datasets look alike. A home score is one on the model's own training set.",
+        f"Mean correlations of {in_sentence(outputs.metric)} with the real sets. Near-chance models are "
+        "last everywhere, which can make any two datasets look alike. A home score is one on the model's "
+        "own training set.",
         [
             "Dataset",
             *(
@@ -70,8 +71,8 @@ def _leaving_out(outputs: Outputs) -> Table:
     return Table(
         "leave-out",
         "Resampling families, and leaving models out",
-        f"The difference in mean {RHO} behind each verdict: its 95% intervals, of which the verdict takes the more "
-        "cautious bounds, and its range when one model or one family is left out.",
+        f"The difference in mean {RHO} behind each verdict: its 95% intervals, of which the verdict takes "
+        "the more cautious bounds, and its range when one model or one family is left out.",
         [
             *("Dataset", "Difference", "Resampling models", "Resampling families", "Without one model"),
             *("Most telling model", "Without one family", "Most telling family"),

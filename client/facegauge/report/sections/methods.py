@@ -10,12 +10,12 @@ from facegauge.report.outputs import Outputs
 from facegauge.report.wording import RHO
 
 _CONVENTIONS = {
-    "exact": "Each embedding is summed with that of the mirror image. Each fold's threshold is the best midpoint "
-    "between the scores of the other folds.",
+    "exact": "Each embedding is summed with that of the mirror image. Each fold's threshold is the best "
+    "midpoint between the scores of the other folds.",
     "insightface": "Each embedding is summed with that of the mirror image. Each fold's threshold comes from "
     "insightface's grid and tie rule.",
-    "borsukiewicz": "Pair sets use no mirror image. Each fold's threshold comes from the benchmark paper's grid "
-    "and tie rule.",
+    "borsukiewicz": "Pair sets use no mirror image. Each fold's threshold comes from the benchmark "
+    "paper's grid and tie rule.",
 }
 _SHORT_HASH = 12
 
@@ -33,25 +33,26 @@ def _methods(outputs: Outputs) -> Iterator[Point]:
     record = outputs.record
     yield Point(
         "Scores.",
-        "Faces are compared by cosine similarity. Accuracy is the mean over folds. FMR100, FMR1000 and ZeroFMR are "
-        "the FNMR where the FMR is at most 1%, 0.1% and 0, and the EER is where the two rates meet.",
+        "Faces are compared by cosine similarity. Accuracy is the mean over folds. FMR100, FMR1000 and "
+        "ZeroFMR are the FNMR where the FMR is at most 1%, 0.1% and 0, and the EER is where the two rates "
+        "meet.",
     )
     if record.convention in _CONVENTIONS:
         yield Point(f"Convention: {record.convention}.", _CONVENTIONS[record.convention])
     if outputs.agreement and (resamples := record.analysis.get("resamples")):
         yield Point(
             "Agreement.",
-            f"Pearson's r and Spearman's {RHO} are taken over models. Intervals are percentiles of {resamples:,} "
-            "paired resamples of the models, ranked again each time. A correlation is weak below 0.5, moderate to "
-            "0.75, semi-strong to 0.85 and strong above.",
+            f"Pearson's r and Spearman's {RHO} are taken over models. Intervals are percentiles of "
+            f"{resamples:,} paired resamples of the models, ranked again each time. A correlation is weak "
+            "below 0.5, moderate to 0.75, semi-strong to 0.85 and strong above.",
         )
     if outputs.verdicts:
         yield Point(
             "Verdicts.",
-            f"A paired non-inferiority test, with a margin of {outputs.verdicts[0].margin:g}, of a set's mean {RHO} "
-            "with the real sets against theirs with each other. Models and whole families are both resampled, and "
-            "the more cautious bounds count. A substitute also needs 15 healthy models, and real sets that agree "
-            "at 0.8 or more.",
+            f"A paired non-inferiority test, with a margin of {outputs.verdicts[0].margin:g}, of a set's "
+            f"mean {RHO} with the real sets against theirs with each other. Models and whole families are "
+            "both resampled, and the more cautious bounds count. A substitute also needs 15 healthy "
+            "models, and real sets that agree at 0.8 or more.",
         )
     if outputs.agreement:
         yield Point("The benchmark paper", 'is "Benchmarking Face Recognition without Real Faces".')
@@ -103,7 +104,7 @@ def provenance(record: Record) -> Table:
     facts = {"Made": f"{record.created:%Y-%m-%d %H:%M %Z}", "Seed": str(record.seed)}
     if record.models:
         facts["Embeddings"] = (
-            f"{record.images_embedded:,} computed in this run, {record.images_cached:,} from the cache"
+            f"{record.images_embedded:,} computed in this run. Any others came from the cache."
         )
     for number, table in enumerate(record.analysis.get("tables", []), start=1):
         facts[f"Input table {number}"] = f"{table['name']}, SHA-256 {table['sha256']}"

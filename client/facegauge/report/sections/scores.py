@@ -66,7 +66,9 @@ def _overview(outputs: Outputs, metric: str) -> Table:
         f"{direction} is better, and darker is a better rank within the dataset. Bold marks "
         f"{best if where(outputs.comparisons, metric=metric) else 'the best score'}."
     )
-    mean = f"Mean on {'real' if headline[0] in outputs.real else 'all'} sets"
+    if (real := [name for name in datasets if name in outputs.real]) and real != datasets:
+        caption += f" The real sets come first, up to {real[-1]}."
+    mean = "Mean, real sets" if headline[0] in outputs.real else "Mean"
     rows = [row(model) for model in outputs.ordered(outputs.models, metric)]
     return Table(
         "scores",

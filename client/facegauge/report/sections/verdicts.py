@@ -64,11 +64,12 @@ def interval_figure(outputs: Outputs) -> Iterator[Figure]:
     yield Figure(
         "verdicts",
         "How far each synthetic set falls short of the real ones",
-        "Its rank agreement with the real sets, minus theirs with each other, with a 95% interval. A substitute's "
-        "interval must lie wholly right of the margin. An interval wholly left of it makes the set unsuitable.",
+        "Its rank agreement with the real sets, minus theirs with each other, with a 95% interval. A "
+        "substitute's interval must lie wholly right of the margin. An interval wholly left of it makes "
+        "the set unsuitable.",
         [plot],
         columns=1,
-        height=80 + 24 * len(names),
+        height=70 + 22 * len(names),
     )
 
 
@@ -78,8 +79,8 @@ def _verdict_table(outputs: Outputs, metric: str, models: str) -> Table | None:
     return Table(
         "verdicts",
         f"Verdicts on {in_sentence(metric)}",
-        f"Over {outputs.describe_panel(models)}. {RHO} is the set's mean Spearman correlation with the real sets, "
-        "and the difference is from theirs with each other, with its 95% interval.",
+        f"Over {outputs.describe_panel(models)}. {RHO} is the set's mean Spearman correlation with the real "
+        "sets, and the difference is from theirs with each other, with its 95% interval.",
         ["Dataset", "Rank", "Verdict", RHO, "Difference", "Reason"],
         [
             [
@@ -124,8 +125,8 @@ def _criteria(outputs: Outputs) -> Table:
     return Table(
         "paper-criteria",
         "The benchmark paper's own criteria",
-        f"Its section 5.2, over {outputs.describe_panel('healthy')}. A set is within the range if its mean {RHO} is "
-        "at least that of the two real sets that agree least. A dash could not be checked.",
+        f"Its section 5.2, over {outputs.describe_panel('healthy')}. A set is within the range if its mean "
+        f"{RHO} is at least that of the two real sets that agree least. A dash could not be checked.",
         ["Dataset", *columns],
         [
             [Cell(row.dataset), *(answers[getattr(row, name)] for name in columns.values())]
