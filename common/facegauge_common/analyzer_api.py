@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from facegauge_common.v1 import analyzer_pb2 as pb
+from facegauge_common.v1 import audit_pb2
 
 DEFAULT_MARGIN = 0.05
 
@@ -22,6 +23,14 @@ class Analyzer(Protocol):
     def CompareFeatures(
         self, requests: Iterator[pb.CompareFeaturesRequest], /
     ) -> pb.CompareFeaturesResponse: ...
+
+    def MatchIdentities(
+        self, requests: Iterator[audit_pb2.MatchIdentitiesRequest], /
+    ) -> audit_pb2.MatchIdentitiesResponse: ...
+
+    def AuditPairs(
+        self, requests: Iterator[audit_pb2.AuditPairsRequest], /
+    ) -> audit_pb2.AuditPairsResponse: ...
 
 
 def name_key(name: str) -> str:

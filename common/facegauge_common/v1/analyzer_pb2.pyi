@@ -900,7 +900,7 @@ Global___EstimateResponse: _TypeAlias = EstimateResponse  # noqa: Y015
 @_typing.final
 class CompareFeaturesRequest(_message.Message):
     """Some rows of one feature set. A set's rows may come in any number of messages. At most 100 sets of 4,096
-    dimensions, within 2 GiB of working memory: that is 100 sets of 256, 80 of 512, or 11 of 2,048.
+    dimensions, within 2 GiB of working memory: that is 100 sets of 256, 69 of 512, or 8 of 2,048.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

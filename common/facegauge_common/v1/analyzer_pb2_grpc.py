@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from facegauge_common.v1 import analyzer_pb2 as facegauge_dot_v1_dot_analyzer__pb2
+from facegauge_common.v1 import audit_pb2 as facegauge_dot_v1_dot_audit__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -67,6 +68,16 @@ class AnalyzerServiceStub:
                 request_serializer=facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesRequest.SerializeToString,
                 response_deserializer=facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesResponse.FromString,
                 _registered_method=True)
+        self.MatchIdentities = channel.stream_unary(
+                '/facegauge.v1.AnalyzerService/MatchIdentities',
+                request_serializer=facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesRequest.SerializeToString,
+                response_deserializer=facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesResponse.FromString,
+                _registered_method=True)
+        self.AuditPairs = channel.stream_unary(
+                '/facegauge.v1.AnalyzerService/AuditPairs',
+                request_serializer=facegauge_dot_v1_dot_audit__pb2.AuditPairsRequest.SerializeToString,
+                response_deserializer=facegauge_dot_v1_dot_audit__pb2.AuditPairsResponse.FromString,
+                _registered_method=True)
 
 
 class AnalyzerServiceServicer:
@@ -117,6 +128,20 @@ class AnalyzerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MatchIdentities(self, request_iterator, context):
+        """Finds each identity's nearest other one, in its own set or in a reference set, and which are one person.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AuditPairs(self, request_iterator, context):
+        """Measures how a pair list's classes separate, and finds the pairs that every model gets wrong.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AnalyzerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -149,6 +174,16 @@ def add_AnalyzerServiceServicer_to_server(servicer, server):
                     servicer.CompareFeatures,
                     request_deserializer=facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesRequest.FromString,
                     response_serializer=facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesResponse.SerializeToString,
+            ),
+            'MatchIdentities': grpc.stream_unary_rpc_method_handler(
+                    servicer.MatchIdentities,
+                    request_deserializer=facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesRequest.FromString,
+                    response_serializer=facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesResponse.SerializeToString,
+            ),
+            'AuditPairs': grpc.stream_unary_rpc_method_handler(
+                    servicer.AuditPairs,
+                    request_deserializer=facegauge_dot_v1_dot_audit__pb2.AuditPairsRequest.FromString,
+                    response_serializer=facegauge_dot_v1_dot_audit__pb2.AuditPairsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -316,6 +351,60 @@ class AnalyzerService:
             '/facegauge.v1.AnalyzerService/CompareFeatures',
             facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesRequest.SerializeToString,
             facegauge_dot_v1_dot_analyzer__pb2.CompareFeaturesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MatchIdentities(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/facegauge.v1.AnalyzerService/MatchIdentities',
+            facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesRequest.SerializeToString,
+            facegauge_dot_v1_dot_audit__pb2.MatchIdentitiesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuditPairs(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/facegauge.v1.AnalyzerService/AuditPairs',
+            facegauge_dot_v1_dot_audit__pb2.AuditPairsRequest.SerializeToString,
+            facegauge_dot_v1_dot_audit__pb2.AuditPairsResponse.FromString,
             options,
             channel_credentials,
             insecure,

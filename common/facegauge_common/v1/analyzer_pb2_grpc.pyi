@@ -5,6 +5,7 @@ The analyzer: scores of many models on many datasets in, agreement and verdicts 
 
 from collections import abc as _abc
 from facegauge_common.v1 import analyzer_pb2 as _analyzer_pb2
+from facegauge_common.v1 import audit_pb2 as _audit_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -48,6 +49,10 @@ class AnalyzerServiceStub:
     """Predicts scores on real datasets from scores on synthetic ones."""
     CompareFeatures: _grpc.StreamUnaryMultiCallable[_analyzer_pb2.CompareFeaturesRequest, _analyzer_pb2.CompareFeaturesResponse]
     """The Frechet distance of every pair of feature sets."""
+    MatchIdentities: _grpc.StreamUnaryMultiCallable[_audit_pb2.MatchIdentitiesRequest, _audit_pb2.MatchIdentitiesResponse]
+    """Finds each identity's nearest other one, in its own set or in a reference set, and which are one person."""
+    AuditPairs: _grpc.StreamUnaryMultiCallable[_audit_pb2.AuditPairsRequest, _audit_pb2.AuditPairsResponse]
+    """Measures how a pair list's classes separate, and finds the pairs that every model gets wrong."""
 
 @_typing.type_check_only
 class AnalyzerServiceAsyncStub(AnalyzerServiceStub):
@@ -69,6 +74,10 @@ class AnalyzerServiceAsyncStub(AnalyzerServiceStub):
     """Predicts scores on real datasets from scores on synthetic ones."""
     CompareFeatures: _aio.StreamUnaryMultiCallable[_analyzer_pb2.CompareFeaturesRequest, _analyzer_pb2.CompareFeaturesResponse]  # type: ignore[assignment]
     """The Frechet distance of every pair of feature sets."""
+    MatchIdentities: _aio.StreamUnaryMultiCallable[_audit_pb2.MatchIdentitiesRequest, _audit_pb2.MatchIdentitiesResponse]  # type: ignore[assignment]
+    """Finds each identity's nearest other one, in its own set or in a reference set, and which are one person."""
+    AuditPairs: _aio.StreamUnaryMultiCallable[_audit_pb2.AuditPairsRequest, _audit_pb2.AuditPairsResponse]  # type: ignore[assignment]
+    """Measures how a pair list's classes separate, and finds the pairs that every model gets wrong."""
 
 class AnalyzerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says how well datasets agree about a panel of models. A figure that is undefined is NaN, and the
@@ -123,5 +132,21 @@ class AnalyzerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_analyzer_pb2.CompareFeaturesResponse, _abc.Awaitable[_analyzer_pb2.CompareFeaturesResponse]]:
         """The Frechet distance of every pair of feature sets."""
+
+    @_abc_1.abstractmethod
+    def MatchIdentities(
+        self,
+        request_iterator: _MaybeAsyncIterator[_audit_pb2.MatchIdentitiesRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.MatchIdentitiesResponse, _abc.Awaitable[_audit_pb2.MatchIdentitiesResponse]]:
+        """Finds each identity's nearest other one, in its own set or in a reference set, and which are one person."""
+
+    @_abc_1.abstractmethod
+    def AuditPairs(
+        self,
+        request_iterator: _MaybeAsyncIterator[_audit_pb2.AuditPairsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.AuditPairsResponse, _abc.Awaitable[_audit_pb2.AuditPairsResponse]]:
+        """Measures how a pair list's classes separate, and finds the pairs that every model gets wrong."""
 
 def add_AnalyzerServiceServicer_to_server(servicer: AnalyzerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain
 
 import numpy as np
 
-from facegauge_analyzer import agreement, estimation, features, fragility, health, verdict
+from facegauge_analyzer import agreement, estimation, features, fragility, health, identities, labels, verdict
+from facegauge_analyzer.audit_requests import MAX_SUSPECTS, read_identities, read_pairs
 from facegauge_analyzer.requests import (
     MAX_ANSWER_ROWS,
     read_bootstrap,
@@ -13,10 +15,12 @@ from facegauge_analyzer.requests import (
     read_table,
     within_limit,
 )
+from facegauge_common import tensors
 from facegauge_common.analyzer_api import DEFAULT_MARGIN
 from facegauge_common.errors import InvalidInputError
 from facegauge_common.metric_names import METRICS
 from facegauge_common.v1 import analyzer_pb2 as pb
+from facegauge_common.v1 import audit_pb2
 
 
 class AnalyzerService:
@@ -73,7 +77,7 @@ class AnalyzerService:
         calibration, targets = read_table(request.calibration), read_table(request.targets)
         if calibration.metric != targets.metric:
             raise InvalidInputError(
-                f"The calibration holds {calibration.metric.name}, but the targets hold {targets.metric.name}. "
+                f"The calibration holds {calibration.metric.name}, and the targets {targets.metric.name}. "
                 "Send the same metric in both."
             )
         within_limit(
@@ -91,4 +95,31 @@ class AnalyzerService:
             sets=[pb.CompareFeaturesResponse.FeatureSet(**asdict(each)) for each in sets],
             distances=[pb.CompareFeaturesResponse.Distance(**asdict(each)) for each in distances],
             equal_size=equal_size,
+        )
+
+    def MatchIdentities(
+        self, requests: Iterator[audit_pb2.MatchIdentitiesRequest], /
+    ) -> audit_pb2.MatchIdentitiesResponse:
+        first = next(requests, audit_pb2.MatchIdentitiesRequest())
+        found = identities.match(*read_identities(chain([first], requests)))
+        plain = tensors.is_plain(first.embeddings)
+        return audit_pb2.MatchIdentitiesResponse(
+            nearest=tensors.encode(found.nearest, plain=plain),
+            similarity=tensors.encode(found.similarity, plain=plain),
+            own_similarity=tensors.encode(found.own_similarity, plain=plain),
+            threshold=found.threshold,
+            sensitivity=found.sensitivity,
+            separable_share=found.separable_share,
+            diversity=found.diversity,
+        )
+
+    def AuditPairs(self, requests: Iterator[audit_pb2.AuditPairsRequest], /) -> audit_pb2.AuditPairsResponse:
+        first = next(requests, audit_pb2.AuditPairsRequest())
+        models, suspects, margins = labels.audit_pairs(*read_pairs(chain([first], requests)))
+        plain = tensors.is_plain(first.mated) or tensors.is_plain(first.scores)
+        return audit_pb2.AuditPairsResponse(
+            models=[audit_pb2.AuditPairsResponse.Separation(**asdict(each)) for each in models],
+            suspect_count=len(suspects),
+            suspects=tensors.encode(suspects[:MAX_SUSPECTS], plain=plain),
+            margins=tensors.encode(margins[:MAX_SUSPECTS], plain=plain),
         )
