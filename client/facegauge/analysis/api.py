@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 
 _PUBLISHED_ASSUMPTION = (
     "The calibration assumes that your scores come from the benchmark paper's own pair lists (data/synth in "
-    f"{paper.PACKAGE_URL}), under the convention {paper.CONVENTION}. Other pairs from the same datasets may be "
-    "easier or harder."
+    f"{paper.PACKAGE_URL}), under the convention {paper.CONVENTION}. Other pairs from the same datasets "
+    "may be easier or harder."
 )
 _OWN_ASSUMPTION = "The calibration assumes that your scores come from its own pair lists and convention."
 
@@ -37,8 +37,8 @@ def analyze(
     """Agreement between datasets, and a verdict on each synthetic one.
 
     `results` are files or DataFrames with the columns of results.csv, and `published` adds the benchmark
-    paper's. With `out`, the tables and the report are written there. `seed` defaults to 0 and `margin` to 0.05,
-    or to the earlier ones where a folder's own results are analysed again. `analyzer` is a server's address.
+    paper's. With `out`, the tables and the report are written there. `seed` defaults to 0 and `margin` to
+    0.05, or to the earlier ones where a folder's own results are analysed again. `analyzer` is an address.
     """
     if not results and not published:
         raise InvalidInputError("There is nothing to analyse. Name a results table, or ask for --published.")
@@ -63,6 +63,10 @@ def analyze(
             folder.write_again(Path(out), record, analysis)
         else:
             folder.write_new(Path(out), table, analysis, results, published)
+        # Imported late because plotting is slow to load, and only a folder needs it.
+        from facegauge.report import write_report
+
+        write_report(Path(out))
     return analysis
 
 
@@ -74,8 +78,8 @@ def estimate(
 ) -> Estimates:
     """Each model's expected scores on real benchmarks, from its scores on synthetic ones.
 
-    `calibration` holds other models' results on both kinds, and defaults to the benchmark paper's. With `out`,
-    estimates.csv is written there.
+    `calibration` holds other models' results on both kinds, and defaults to the benchmark paper's.
+    With `out`, estimates.csv is written there.
     """
     if not results:
         raise InvalidInputError("There is nothing to estimate from. Name a results table.")

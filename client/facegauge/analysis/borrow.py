@@ -13,18 +13,20 @@ _SHIPPED = "published/"
 
 
 def check_borrowing(convention: str, published_names: Mapping[str, str]) -> None:
-    """What can be refused before any model runs. `published_names` maps a model to its card's `published_name`."""
+    """What can be refused before any model runs. `published_names` maps models to their shipped names."""
     if convention != published.CONVENTION:
         raise InvalidInputError(
             f"The published results follow the convention {published.CONVENTION}, so scores under "
-            f"{convention or 'an unstated one'} cannot be set beside them. Use `convention: {published.CONVENTION}`."
+            f"{convention or 'an unstated one'} cannot be set beside them. "
+            f"Use `convention: {published.CONVENTION}`."
         )
     known = set(published.results()["model"])
     claimed: dict[str, str] = {}
     for model, name in published_names.items():
         if name and name not in known:
             raise InvalidInputError(
-                f"{model} has the published_name '{name}', which the published results lack.{did_you_mean(name, known)}"
+                f"{model} has the published_name '{name}', which the published results lack."
+                f"{did_you_mean(name, known)}"
             )
         if name and claimed.setdefault(name, model) != model:
             raise InvalidInputError(
@@ -33,7 +35,7 @@ def check_borrowing(convention: str, published_names: Mapping[str, str]) -> None
             )
     if not claimed:
         raise InvalidInputError(
-            "No model of the study is in the published results. Add catalogue models (`facegauge models list`)."
+            "The published results have none of the study's models. Add some from `facegauge models list`."
         )
 
 
@@ -42,7 +44,7 @@ def borrow_real_results(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The results with each model's shipped scores on the real datasets added, and warnings.
 
-    Added rows have `source` "published". A model's own scores on a real dataset take the place of the shipped.
+    Added rows have `source` "published". A model's own scores on a real dataset replace the shipped ones.
     """
     if results.empty:
         return results, []
@@ -93,8 +95,8 @@ def unpairable(
         if status[_SHIPPED + name] == "near_chance":
             unpaired.add(model)
             warnings.append(
-                f"The published scores of {name} are near chance, as a wrongly loaded model's are, so they are "
-                f"not joined to your scores of {model}."
+                f"The published scores of {name} are near chance, as a wrongly loaded model's are, so they "
+                f"are not joined to your scores of {model}."
             )
         elif status.get(model) == "near_chance":
             unpaired.add(model)

@@ -7,6 +7,7 @@ import pandas as pd
 from facegauge_common.errors import some_of
 
 _FEW_FAMILIES = 5
+_SCORES_TO_TELL_APART = 5
 
 
 def cautions(
@@ -16,7 +17,12 @@ def cautions(
     verdicts: pd.DataFrame,
     homes: pd.DataFrame,
 ) -> list[str]:
-    return [*_about_models(health, homes), *_about_gaps(results, agreement), *_about_verdicts(verdicts)]
+    return [
+        *_about_models(health, homes),
+        *_about_copies(results),
+        *_about_gaps(results, agreement),
+        *_about_verdicts(verdicts),
+    ]
 
 
 def _about_models(health: pd.DataFrame, homes: pd.DataFrame) -> Iterator[str]:
@@ -30,8 +36,8 @@ def _about_models(health: pd.DataFrame, homes: pd.DataFrame) -> Iterator[str]:
         unchecked, first_reason = doubtful["model"].tolist(), doubtful["reason"].iloc[0]
         yield (
             f"Whether {some_of(unchecked)} loaded correctly could not be checked, so the healthy panel keeps "
-            f"{'them' if len(unchecked) > 1 else 'it'}. {unchecked[0]}: {first_reason} Check the colour order and "
-            "input scaling, or add an easier dataset."
+            f"{'them' if len(unchecked) > 1 else 'it'}. {unchecked[0]}: {first_reason} "
+            "Check the colour order and input scaling, or add an easier dataset."
         )
     if cells := [
         f"{model} on {name}"
@@ -40,6 +46,19 @@ def _about_models(health: pd.DataFrame, homes: pd.DataFrame) -> Iterator[str]:
         yield (
             f"Some models were tested on their own training set, which flatters them: {some_of(cells, 3)}. "
             "See home_advantage.csv, and the verdicts without those scores in verdicts.csv."
+        )
+
+
+def _about_copies(results: pd.DataFrame) -> Iterator[str]:
+    real = results[results["kind"] == "real"].pivot(
+        index="model", columns=["dataset", "metric"], values="value"
+    )
+    # Models that are perfect, or that have few scores, can be equal by chance.
+    real = real[((real > 0) & (real < 1)).sum(axis=1) >= _SCORES_TO_TELL_APART]
+    if copies := real.index[real.duplicated(keep=False)].tolist():
+        yield (
+            f"Some models have exactly the real scores of another: {some_of(copies, 6)}. A model that is "
+            "counted twice makes the intervals too narrow, so remove the copies."
         )
 
 
@@ -56,8 +75,8 @@ def _about_gaps(results: pd.DataFrame, agreement: pd.DataFrame) -> Iterator[str]
     if len(undefined := everyone[everyone["undefined"] != ""]):
         metric, a, b, reason = undefined[["metric", "dataset_a", "dataset_b", "undefined"]].iloc[0]
         yield (
-            f"{len(undefined):,} of {len(everyone):,} correlations are undefined, such as that of {metric} on "
-            f"{a} and {b}: {reason}."
+            f"{len(undefined):,} of {len(everyone):,} correlations are undefined, such as that of {metric} "
+            f"on {a} and {b}: {reason}."
         )
 
 
@@ -72,6 +91,6 @@ def _about_verdicts(verdicts: pd.DataFrame) -> Iterator[str]:
             )
         if row["families"] < _FEW_FAMILIES:
             yield (
-                f"The verdict on {row['dataset']} rests on fewer than {_FEW_FAMILIES} model families, and may "
-                "not hold for other kinds of model."
+                f"The verdict on {row['dataset']} rests on fewer than {_FEW_FAMILIES} model families, and "
+                "may not hold for other kinds of model."
             )

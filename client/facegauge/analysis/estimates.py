@@ -57,9 +57,10 @@ def estimate_results(
             predictions, bases = calls.estimate(analyzer, *tables)
             parts.append(predictions.merge(bases, on="model").assign(metric=metric))
     if not sum(map(len, parts)):
+        sets = some_of(sorted(set(known["dataset"])), 12) or "there is none"
         raise InvalidInputError(
-            f"Nothing can be estimated. A model needs one of {', '.join(calibrated) or 'the metrics'} on a calibrated "
-            f"synthetic set that it was not trained on: {some_of(sorted(set(known['dataset'])), 12) or 'there is none'}."
+            f"Nothing can be estimated. A model needs a score ({', '.join(calibrated) or 'any metric'}) on a "
+            f"calibrated synthetic set that it was not trained on: {sets}."
         )
     table = pd.concat(parts).sort_values("model", kind="stable", ignore_index=True)
     table["outside_range"] = ~table["score"].between(table["seen_low"], table["seen_high"])
@@ -67,13 +68,13 @@ def estimate_results(
     warnings = []
     if skipped := sorted(set(results["model"]) - set(table["model"])):
         warnings.append(
-            f"No estimate for {some_of(skipped)}: each needs a score on a calibrated synthetic set that it was "
-            "not trained on."
+            f"No estimate for {some_of(skipped)}: each needs a score on a calibrated synthetic set that "
+            "it was not trained on."
         )
     for row in table[table["outside_range"]].drop_duplicates("model").to_dict("records"):
         warnings.append(
-            f"The {row['metric']} of {row['model']} on {row['predictor']}, {row['score']:.4f}, is outside the range "
-            f"seen in calibration ({row['seen_low']:.4f} to {row['seen_high']:.4f}). Estimates marked outside_range "
-            "are extrapolations, and their intervals may not hold."
+            f"The {row['metric']} of {row['model']} on {row['predictor']}, {row['score']:.4f}, is outside "
+            f"the range seen in calibration ({row['seen_low']:.4f} to {row['seen_high']:.4f}). Estimates "
+            "marked outside_range are extrapolations, and their intervals may not hold."
         )
     return Estimates(table.assign(assumes=assumes)[_COLUMNS], assumes, warnings)

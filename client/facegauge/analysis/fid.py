@@ -22,7 +22,7 @@ Features = Mapping[str, Callable[[], NDArray[Any]]]
 
 
 def fid_table(features: Features, analyzer: Analyzer, seed: int = 0, *, model: str = "") -> pd.DataFrame:
-    """The rows of fid.csv. Each callable gives a dataset's raw [images, dimensions] features, one at a time."""
+    """The rows of fid.csv. The callables give raw [images, dimensions] features, and are called in turn."""
     if len(features) < 2:
         return pd.DataFrame(columns=FID_COLUMNS)
     answer = _compare(features, analyzer, seed)

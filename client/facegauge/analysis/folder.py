@@ -18,7 +18,7 @@ _RESULTS_FILE, _FID_FILE = "results.csv", "fid.csv"
 
 
 def record_to_keep(out: Path, sources: Sequence[Source], with_published: bool) -> Record | None:
-    """The folder's record if its own results.csv is all that is analysed, and None if it may be written anew."""
+    """The folder's record if its own results.csv is all that is analysed. None if it may be written anew."""
     own = out / _RESULTS_FILE
     record = read_record(out) if (out / RECORD_FILE).exists() else None
     if not own.exists():

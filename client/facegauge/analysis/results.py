@@ -176,7 +176,8 @@ def _one_for_each(results: pd.DataFrame, owner: str, column: str) -> "pd.Series[
         name = stated[owner].iloc[int(np.argmax(twice))]
         both = _both(stated[stated[owner] == name], column)
         raise InvalidInputError(f"The {owner} {name} has two values of {column}: {both}. Use one.")
-    return results[owner].map(stated.set_index(owner)[column]).fillna("").astype(str)
+    values = dict(zip(stated[owner], stated[column], strict=True))
+    return results[owner].map(lambda name: values.get(name, ""))
 
 
 def _both(rows: pd.DataFrame, column: str) -> str:

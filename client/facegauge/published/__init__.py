@@ -18,7 +18,7 @@ FID_FILE = Path(__file__).with_name("fid.csv")
 
 
 def results() -> pd.DataFrame:
-    return pd.read_csv(RESULTS_FILE, float_precision="round_trip").assign(source="published")
+    return pd.read_csv(RESULTS_FILE).assign(source="published")
 
 
 def fid() -> pd.DataFrame:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegauge_analyzer.table import Floats, Indices
+from facegauge_common.cancellation import stop_if_cancelled
 
 Counts = NDArray[np.floating[Any]]
 
@@ -37,7 +38,7 @@ def pearson(scores: Floats, counts: Counts, pairs: Indices) -> Floats:
 
 
 def spearman(scores: Floats, counts: Counts, pairs: Indices) -> Counts:
-    """Pearson's r of the ranks within each resample, in the precision of `counts`. Ties share their mean rank.
+    """Pearson's r of the ranks in each resample, in the precision of `counts`. Ties share their mean rank.
 
     Twice a model's centred rank is the number of drawn models below it minus the number above it, so no
     resample needs a sort, and the ranks are whole numbers that float32 holds exactly.
@@ -48,6 +49,7 @@ def spearman(scores: Floats, counts: Counts, pairs: Indices) -> Counts:
     cells = pairs[:, 0] * datasets + pairs[:, 1]
     step = max(32, _BLOCK_CELLS // scores.size)
     for start in range(0, len(counts), step):
+        stop_if_cancelled()
         block = counts[start : start + step]
         ranks = (block @ signs).reshape(len(block), datasets, models)
         products = ((ranks * block[:, None]) @ ranks.transpose(0, 2, 1)).reshape(len(block), -1).T

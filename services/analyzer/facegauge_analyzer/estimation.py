@@ -11,6 +11,7 @@ import numpy as np
 from facegauge_analyzer.comparison import complete_block
 from facegauge_analyzer.table import Floats, Mask, Table, varies
 from facegauge_common.analyzer_api import name_key
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import InvalidInputError
 
 _MIN_MODELS, _MIN_FAMILIES = 8, 4
@@ -42,7 +43,7 @@ class Basis:
 
 
 class _Lines:
-    """A least-squares line from each column of `x` to each column of `y`, through the cells that are `used`."""
+    """A least-squares line from each column of `x` to each column of `y`, through the `used` cells."""
 
     def __init__(self, x: Floats, y: Floats, used: Mask) -> None:
         self._count = np.maximum(used.sum(axis=0), 1)
@@ -67,8 +68,8 @@ class _Calibration:
         families, family_of = np.unique(table.family_numbers[rows], return_inverse=True)
         if not len(real) or len(rows) < _MIN_MODELS or len(families) < _MIN_FAMILIES:
             raise InvalidInputError(
-                f"A calibration needs {_MIN_MODELS} models in {_MIN_FAMILIES} families, with {table.metric.name} "
-                f"on real datasets. This one has {len(rows) if len(real) else 0} models in {len(families)}."
+                f"A calibration needs {_MIN_MODELS} models in {_MIN_FAMILIES} families with real scores of "
+                f"{table.metric.name}. This one has {len(rows) if len(real) else 0} in {len(families)}."
             )
         # A model's score on its own training set does not follow the line.
         away = np.where(table.home, np.nan, table.scores)[rows]
@@ -124,6 +125,7 @@ class _Calibration:
         predicted = np.full((*self._x.shape, len(self.real)), np.nan)
         widening = np.full(self._x.shape, np.nan)
         for fold in self._folds:
+            stop_if_cancelled()
             lines, tested = self._fit(models & ~fold), models & fold
             predicted[tested], widening[tested] = (
                 lines.predict(self._x[tested]),
@@ -155,6 +157,7 @@ def estimate(calibration_table: Table, targets: Table) -> tuple[list[Prediction]
 
     predictions, bases = [], []
     for model, own in zip(targets.models, scores, strict=True):
+        stop_if_cancelled()
         if np.isnan(own).all():
             undefined = "it has no score on a calibrated synthetic set that it was not trained on"
             bases.append(Basis(model, undefined=undefined))
@@ -167,7 +170,7 @@ def estimate(calibration_table: Table, targets: Table) -> tuple[list[Prediction]
 
 def _logit(rates: Floats) -> Floats:
     rates = rates.clip(_EDGE, 1 - _EDGE)
-    return np.log(rates / (1 - rates))
+    return np.asarray(np.log(rates / (1 - rates)))
 
 
 def _expit(logits: Floats) -> Floats:

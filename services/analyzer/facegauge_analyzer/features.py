@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegauge_analyzer.frechet import Moments, Normal, frechet_distance
+from facegauge_common.cancellation import stop_if_cancelled
 
 _MAX_EQUAL_SIZE = 5_000
 _SAMPLE_ROWS = 2 * _MAX_EQUAL_SIZE
@@ -44,8 +45,8 @@ class FeatureSet:
 
     @staticmethod
     def bytes_needed(dimensions: int) -> int:
-        """For the sample, the covariance and two factors."""
-        return 4 * _SAMPLE_ROWS * dimensions + 3 * 8 * dimensions**2
+        """For the sample, the running sums, and two covariances with their factors."""
+        return 4 * _SAMPLE_ROWS * dimensions + 5 * 8 * dimensions**2
 
     def add(self, rows: NDArray[Any]) -> None:
         if not len(rows):
@@ -71,6 +72,7 @@ def compare(sets: list[FeatureSet]) -> tuple[list[SetSummary], list[Distance], i
     size = min((min(each.moments.count // 2, _MAX_EQUAL_SIZE) for each in divisible), default=0)
     equal, floors = {}, {}
     for each in divisible:
+        stop_if_cancelled()
         equal[each.name], other = each.two_samples(size)
         floors[each.name] = frechet_distance(equal[each.name], other)
     summaries = [
@@ -85,6 +87,7 @@ def compare(sets: list[FeatureSet]) -> tuple[list[SetSummary], list[Distance], i
 
 
 def _distance(normals: dict[str, Normal], a: str, b: str) -> float:
+    stop_if_cancelled()
     return frechet_distance(normals[a], normals[b]) if a in normals and b in normals else np.nan
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from facegauge_analyzer.agreement import MIN_MODELS
 from facegauge_analyzer.comparison import Comparison, Standing, comparisons, complete_block
 from facegauge_analyzer.table import Floats, Indices, Mask, Table
+from facegauge_common.cancellation import stop_if_cancelled
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Home:
 
 def leave_out(table: Table, candidates: Indices) -> Iterator[LeftOut]:
     for candidate in candidates:
+        stop_if_cancelled()
         (comparison,) = comparisons(table, [candidate])
         ways = {way: kept for way, kept in _ways(comparison).items() if MIN_MODELS <= kept.sum() < len(kept)}
         if ways and len(comparison.real):
@@ -60,6 +62,7 @@ def home_advantage(table: Table, datasets: Indices) -> Iterator[Home]:
         table = replace(table, scores=-table.scores)
     known = table.known
     for column in datasets:
+        stop_if_cancelled()
         for row in np.flatnonzero(table.home[:, column] & known[:, column]):
             rivals, real = complete_block(table, known[:, column], table.real & known[row] & ~table.home[row])
             own = int(np.searchsorted(rivals, row))

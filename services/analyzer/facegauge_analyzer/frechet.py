@@ -1,12 +1,31 @@
 """The Frechet distance of two normal distributions: the benchmark paper's equation 4."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facegauge_analyzer.table import Floats
+from facegauge_analyzer.table import Floats, Indices
+
+
+@dataclass
+class Normal:
+    mean: Floats
+    covariance: Floats
+    samples: int
+
+    @cached_property
+    def cholesky(self) -> tuple[Floats, Indices, int]:
+        """L, an order of the dimensions in which the covariance is L @ L.T, and the rank."""
+        # SciPy is imported late because the rest of the analyzer starts faster without it.
+        from scipy.linalg.lapack import dpstrf
+
+        # With pivoting the factoring stops at the rank, so a singular covariance needs no special case.
+        lower, pivots, rank, _ = dpstrf(self.covariance.T, lower=1)
+        lower[:, rank:] = 0
+        return lower, pivots.astype(np.intp) - 1, rank
 
 
 class Moments:
@@ -27,30 +46,19 @@ class Moments:
         self.count = total
         return self
 
-    def normal(self) -> "Normal":
-        return Normal.of(self.mean, self._scatter / (self.count - 1))
-
-
-@dataclass(frozen=True)
-class Normal:
-    mean: Floats
-    trace: float
-    # [rank, dimensions], with covariance = factor.T @ factor.
-    factor: Floats
-
-    @classmethod
-    def of(cls, mean: Floats, covariance: Floats) -> Self:
-        # Imported here because the rest of the analyzer starts faster without SciPy.
-        from scipy.linalg.lapack import dpstrf
-
-        # A Cholesky factor with pivoting stops at the rank, so a singular covariance needs no special case.
-        upper, pivots, rank, _ = dpstrf(covariance)
-        return cls(mean, float(np.trace(covariance)), np.triu(upper[:rank])[:, np.argsort(pivots)])
+    def normal(self) -> Normal:
+        return Normal(self.mean, self._scatter / (self.count - 1), self.count)
 
 
 def frechet_distance(a: Normal, b: Normal) -> float:
-    """The trace of the root of the covariances' product is the sum of singular values of their factors' product."""
-    narrow, wide = sorted((a.factor, b.factor), key=len)
-    product = narrow @ wide.T
-    root_trace = np.sqrt(np.linalg.eigvalsh(product @ product.T).clip(min=0)).sum()
-    return max(0.0, float(np.sum((a.mean - b.mean) ** 2) + a.trace + b.trace - 2 * root_trace))
+    """With A = L @ L.T, the product A @ B has the eigenvalues of L.T @ B @ L, which is symmetric."""
+    from scipy.linalg.lapack import dsygst
+
+    # The lower rank goes first, which leaves no eigenvalues that are only rounding error.
+    a, b = sorted((a, b), key=lambda normal: normal.samples)
+    lower, order, rank = a.cholesky
+    reordered = b.covariance.take(order, axis=0).take(order, axis=1)
+    symmetric, _ = dsygst(reordered.T, lower, itype=2, lower=1, overwrite_a=1)
+    root_trace = np.sqrt(np.linalg.eigvalsh(symmetric[:rank, :rank], "L").clip(min=0)).sum()
+    traces = np.trace(a.covariance) + np.trace(b.covariance)
+    return max(0.0, float(np.sum((a.mean - b.mean) ** 2) + traces - 2 * root_trace))

@@ -7,12 +7,12 @@ for all condemns nobody. Every metric is first put on one scale, the accuracy th
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 from statistics import NormalDist, median
 
 import numpy as np
 
 from facegauge_analyzer.table import Table
-from facegauge_common.metric_names import FAR_EXPONENTS
 
 _CHANCE = 0.5
 _NEAR_CHANCE = 0.7
@@ -23,25 +23,21 @@ _CLEARLY_SOLVED = 0.9
 _NORMAL = NormalDist()
 
 
-def _probit(rate: float) -> float:
-    return _NORMAL.inv_cdf(min(max(rate, 1e-9), 1 - 1e-9))
-
-
-def _from_tar(far: float) -> Callable[[float], float]:
-    """The accuracy of two normal distributions of equal spread that give this TAR at `far`."""
-    return lambda tar: _NORMAL.cdf((_probit(tar) - _probit(far)) / 2)
+def _from_strict_rate(rate: float) -> float:
+    """Chance is about 0 at a strict threshold, where a weak model may find only a fifth of the mates."""
+    return (1 + sqrt(rate)) / 2
 
 
 # The most direct evidence comes first.
 _AS_ACCURACY: dict[str, Callable[[float], float]] = {
     "accuracy": lambda accuracy: accuracy,
     "eer": lambda eer: 1 - eer,
-    "auc": lambda auc: _NORMAL.cdf(_probit(auc) / 2**0.5),
-    "fmr100": lambda fnmr: _from_tar(1e-2)(1 - fnmr),
-    "fmr1000": lambda fnmr: _from_tar(1e-3)(1 - fnmr),
-    **{f"tar@1e-{exponent}": _from_tar(10.0**-exponent) for exponent in FAR_EXPONENTS},
-    # Chance is about 0 in a large gallery, and a weak model that works still finds a fifth of the mates.
-    "rank1": lambda rate: _CHANCE + rate**0.5 / 2,
+    # As for two normal distributions of equal spread.
+    "auc": lambda auc: _NORMAL.cdf(_NORMAL.inv_cdf(min(max(auc, 1e-9), 1 - 1e-9)) / sqrt(2)),
+    "fmr100": lambda fnmr: 1 - fnmr / 2,
+    "tar@1e-2": lambda tar: (1 + tar) / 2,
+    "fmr1000": lambda fnmr: _from_strict_rate(1 - fnmr),
+    **dict.fromkeys(("tar@1e-3", "tar@1e-4", "tar@1e-5", "rank1"), _from_strict_rate),
 }
 
 

@@ -116,7 +116,7 @@ def _check_names(names: list[str], what: str) -> None:
 def _check_scores(dataset: pb.ResultTable.Dataset, models: int) -> None:
     if len(dataset.scores) != models:
         raise InvalidInputError(
-            f"{dataset.name} has {len(dataset.scores)} scores for {models} models. Send NaN for a missing one."
+            f"{dataset.name} has {len(dataset.scores)} scores for {models} models. Fill gaps with NaN."
         )
     for score in dataset.scores:
         if score < 0 or score > 1:

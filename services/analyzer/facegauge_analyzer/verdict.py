@@ -50,7 +50,7 @@ def judge(table: Table, bootstrap: Bootstrap, margin: float) -> list[Verdict]:
 
 
 def _merit(standing: Standing) -> float:
-    """Without two real sets, their agreement is taken as perfect, which ranks a candidate no higher than it is."""
+    """A lone real set is taken to agree perfectly with itself, which flatters no candidate."""
     return round(standing.spearman - 1 if math.isnan(standing.difference) else standing.difference, 12)
 
 
@@ -137,7 +137,7 @@ def _decide(test: Verdict, varying: bool) -> tuple[str, str, int | None]:
 
 
 def _models_needed(models: int, interval: Bounded, margin: float) -> int | None:
-    """When the interval leaves the margin, if the difference holds and the width falls as 1 / sqrt(models)."""
+    """When the interval leaves the margin, if the difference holds and its width falls as 1 / sqrt(n)."""
     distance = interval.value + margin
     reach = interval.value - interval.low if distance > 0 else interval.high - interval.value
     if not models * reach**2 < _MOST_MODELS_NEEDED * distance**2:

@@ -35,4 +35,4 @@ def analyze(
     analysis = api.analyze(
         *results or [], published=published, out=out, seed=seed, margin=margin, analyzer=analyzer
     )
-    print(f"{analysis.summary()}\n\nResults: {out}")
+    print(f"{analysis.summary()}\n\nReport: {out / 'report.html'}")
