@@ -32,13 +32,22 @@ def to_status(error: FacegaugeError) -> tuple[grpc.StatusCode, str]:
 
 
 def from_status(code: grpc.StatusCode, details: str, service: str, address: str) -> FacegaugeError:
-    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+    server = f"{service} at {address}"
+    # A server that is shutting down cancels the calls that it will not answer.
+    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
         return UnavailableError(
-            f"The {service} at {address} is not available. Check the address, or start it with "
-            f"`facegauge serve {service}`. ({details})"
+            f"The {server} is not available. Check the address, or start it with `facegauge serve "
+            f"{service}`. If it uses TLS, check --tls-ca, --client-cert and --client-key. ({details})"
         )
+    if code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        return UnavailableError(f"The {server} did not answer in time. Check its load, or raise --deadline.")
+    if code == grpc.StatusCode.UNAUTHENTICATED:
+        return InvalidInputError(f"The {server} needs its token. Give it in --token-file or FACEGAUGE_TOKEN.")
     if code == grpc.StatusCode.UNIMPLEMENTED:
         return InvalidInputError(f"The server at {address} is not a facegauge {service}. Check the address.")
+    # gRPC itself refuses a message that is too large, with the code that otherwise means busy.
+    if code == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
+        return LimitError(f"A message is too large for the {server}. Send less at a time. ({details})")
     if code in _ERRORS:
         return _ERRORS[code](details)
-    return FacegaugeError(f"The {service} at {address} failed with {code.name}: {details}")
+    return FacegaugeError(f"The {server} failed with {code.name}: {details}")

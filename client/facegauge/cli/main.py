@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from facegauge.cli import commands
+from facegauge.cli import commands, connection_flags
+from facegauge_common import logs
 from facegauge_common.errors import FacegaugeError
 
 BAD_INPUT = 2
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+connection_flags.add_to_commands(app)
 
 
 def _print_version(asked: bool) -> None:
@@ -37,17 +39,10 @@ def _program(
     """Measure face recognition models, and test whether a synthetic dataset can replace real faces."""
 
 
-class _StandardErrorHandler(logging.Handler):
-    """Looks the stream up for each line, because a progress display replaces it while it runs."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(f"{record.levelname.lower()}: {self.format(record)}", file=sys.stderr)
-
-
 def main() -> None:
-    logging.basicConfig(handlers=[_StandardErrorHandler()], format="%(message)s")
     try:
+        logs.set_up()
         app(prog_name="facegauge")
     except (FacegaugeError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        logging.error("%s", error)
         sys.exit(BAD_INPUT)

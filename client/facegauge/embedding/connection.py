@@ -6,7 +6,7 @@ from pathlib import Path
 from facegauge import connect
 from facegauge.datasets.spec import Align
 from facegauge.folders import models_folder_in_use
-from facegauge_common import hub
+from facegauge_common import caller, hub
 from facegauge_common.errors import NotFoundError
 from facegauge_common.retry import retried
 from facegauge_common.v1 import embedder_pb2 as pb
@@ -51,7 +51,7 @@ class EmbedderConnection:
         folder = models_folder_in_use(models)
         self._is_remote = bool(address)
         self._library = Library(folder)
-        self.calls_at_once = calls_at_once or (8 if address else 3)
+        self.calls_at_once = calls_at_once or (caller.calls_at_once() if address else 3)
         self._offered: list[Path] = []
         self.service = connect.embedder(address, models=folder, files=self._offered)
 

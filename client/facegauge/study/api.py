@@ -11,6 +11,7 @@ from facegauge.embedding.cached import CachedEmbedder
 from facegauge.embedding.connection import EmbedderConnection
 from facegauge.study import outputs
 from facegauge.study.flags import Source, assemble
+from facegauge.study.monitoring import exported
 from facegauge.study.outputs import StudyResult
 from facegauge.study.plan import make_plan
 from facegauge.study.progress import RunProgress
@@ -37,6 +38,8 @@ def run_study(
     scorer: str | None = None,
     analyzer: str | None = None,
     shard: str | None = None,
+    metrics: str | None = None,
+    metrics_wait: float = 60,
     progress: bool = True,
 ) -> StudyResult:
     """Measure every model on every dataset, and analyse the results. With `out`, write them there.
@@ -44,7 +47,8 @@ def run_study(
     `study` is a study file, or a dictionary with the same keys. `models`, `real` and `synthetic` add to it or
     replace it, and `pairs`, `align` and `detector` apply to the datasets that they add. `embedder`, `scorer`
     and `analyzer` are the addresses of servers. A cell that fails is listed in the result's `failed_cells`,
-    and bad input raises `facegauge.FacegaugeError`.
+    and bad input raises `facegauge.FacegaugeError`. With `metrics`, Prometheus can scrape the run at that
+    address, and the run waits up to `metrics_wait` seconds for it to read the final state.
     """
     spec = assemble(
         study,
@@ -61,6 +65,8 @@ def run_study(
     scoring, analysing = connect.scorer(scorer), connect.analyzer(analyzer)
     with ExitStack() as resources:
         bar = resources.enter_context(RunProgress(visible=progress))
+        if metrics:
+            resources.enter_context(exported(bar, metrics, shard, metrics_wait))
         plan = make_plan(spec, cached, resources)
         if folder:
             outputs.prepare_folder(folder)

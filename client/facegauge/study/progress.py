@@ -1,5 +1,6 @@
 """How far a run has come, on standard error: a bar in a terminal, and occasional lines in a log."""
 
+import logging
 import time
 from datetime import timedelta
 from typing import Self
@@ -7,7 +8,11 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from facegauge_common import logs
+
 _SECONDS_BETWEEN_LINES = 15
+
+_log = logging.getLogger(__name__)
 
 
 class RunProgress:
@@ -17,6 +22,7 @@ class RunProgress:
         self.cells_total = self.cells_done = self.cells_failed = 0
         self.images_total = self.images_embedded = self.images_cached = 0
         self._step = "Checking the study"
+        visible = visible and not logs.is_structured()
         self._console = Console(stderr=True, quiet=not visible)
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -30,7 +36,7 @@ class RunProgress:
             disable=not (visible and self._console.is_terminal),
         )
         self._task = self._bar.add_task(self._step, total=None, counts="")
-        self._last_line = time.monotonic()
+        self._last_line = self._last_advance = time.monotonic()
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -45,8 +51,19 @@ class RunProgress:
         """At the recent rate."""
         return self._bar.tasks[0].time_remaining
 
+    @property
+    def idle_seconds(self) -> float:
+        return time.monotonic() - self._last_advance
+
+    def say(self, line: str) -> None:
+        if logs.is_structured():
+            _log.info("%s", line)
+        self._console.out(line, highlight=False)
+
     def step(self, description: str) -> None:
         self._step = description
+        if logs.is_structured():
+            self.say(description)
         self._show()
 
     def count_images(self, cached: int, embedded: int) -> None:
@@ -59,8 +76,10 @@ class RunProgress:
         self._show()
 
     def _show(self) -> None:
+        self._last_advance = time.monotonic()
         to_embed = self.images_total - self.images_cached
-        counts = f"{self.cells_done + self.cells_failed}/{self.cells_total} cells, {self.images_embedded:,}/{to_embed:,} images"
+        settled = self.cells_done + self.cells_failed
+        counts = f"{settled}/{self.cells_total} cells, {self.images_embedded:,}/{to_embed:,} images"
         self._bar.update(
             self._task,
             description=self._step,
@@ -71,4 +90,4 @@ class RunProgress:
         if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             left = f", {timedelta(seconds=round(self.seconds_left))} left" if self.seconds_left else ""
-            self._console.out(f"{self._step}: {counts}{left}", highlight=False)
+            self.say(f"{self._step}: {counts}{left}")

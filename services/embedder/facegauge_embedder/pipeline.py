@@ -4,6 +4,7 @@ The batch is cut into pieces, and a worker takes a piece through all the steps. 
 the others run models, and each image is decoded once however many models want it.
 """
 
+import contextvars
 import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.cores import usable_cores
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder.align import Aligner, Face
@@ -51,6 +53,7 @@ def embed(
     def embed_piece(piece: range) -> None:
         faces = {index: _face_or_failure(aligner, images[index]) for index in piece}
         for job in jobs:
+            stop_if_cancelled()
             _embed_faces(job, faces, mirrored)
 
     batch_size = max(job.model.network.batch_size for job in jobs)
@@ -70,6 +73,7 @@ def align(images: Sequence[pb.Image], aligner: Aligner) -> list[Face | ImageErro
 
 
 def _face_or_failure(aligner: Aligner, image: pb.Image) -> Face | ImageError:
+    stop_if_cancelled()
     try:
         return aligner.face(image)
     except ImageError as failure:
@@ -105,7 +109,9 @@ def _embed_faces(job: ModelJob, faces: dict[int, Face | ImageError], mirrored: S
 
 def _in_pieces(work: Callable[[range], None], count: int, piece_size: int, streams: int) -> None:
     pieces = (range(start, min(start + piece_size, count)) for start in range(0, count, piece_size))
-    for _ in _workers(streams).map(work, pieces):
+    # The context tells the workers when the call is cancelled.
+    context = contextvars.copy_context()
+    for _ in _workers(streams).map(lambda piece: context.copy().run(work, piece), pieces):
         pass
 
 

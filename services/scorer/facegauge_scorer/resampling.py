@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import InvalidInputError
 from facegauge_scorer import limits
 from facegauge_scorer.pairs import Identities
@@ -87,6 +88,7 @@ class Resampler:
         """
         totals = [np.zeros((tally.size, 1 + self._resamples)) for tally in tallies]
         for rows, kept, scale in self._blocks():
+            stop_if_cancelled()
             weights = np.unpackbits(kept, axis=1, count=self._resamples).astype(np.float32)
             for tally, total in zip(tallies, totals, strict=True):
                 amounts = (tally.amounts[rows] * scale).astype(np.float32)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import InvalidInputError
 from facegauge_scorer import limits
 from facegauge_scorer.similarity import dot_products
@@ -97,6 +98,7 @@ class _Counter:
         """Count these gallery rows, and return each probe's best non-mate among them."""
         best = np.empty(len(self._probes), np.float32)
         for start in range(0, len(self._probes), _PROBE_BLOCK):
+            stop_if_cancelled()
             block = slice(start, start + _PROBE_BLOCK)
             scores = self._probes[block] @ rows.T
             if identities is not None:

@@ -52,6 +52,18 @@ def run(
     embedder: options.EmbedderAddress = None,
     scorer: options.ScorerAddress = None,
     analyzer: options.AnalyzerAddress = None,
+    metrics: Annotated[
+        str | None, typer.Option(metavar="ADDR", envvar="FACEGAUGE_METRICS", help="HOST:PORT for Prometheus.")
+    ] = None,
+    metrics_wait: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            envvar="FACEGAUGE_METRICS_WAIT",
+            help="How long to wait at the end for Prometheus to read the final state.",
+        ),
+    ] = 60,
 ) -> None:
     """Measure models on datasets, and write a report. Running it again resumes."""
     from facegauge.study.api import run_study
@@ -75,6 +87,8 @@ def run(
         scorer=scorer,
         analyzer=analyzer,
         shard=shard,
+        metrics=metrics,
+        metrics_wait=metrics_wait,
     )
     print(summarise(result))
     print(f"\nShard {shard} is in the cache." if shard else f"\nReport: {out / 'report.html'}")
