@@ -5,43 +5,52 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from facegauge.folders import models_folder_in_use
+from facegauge.study.spec import PrecomputedModel, model_entry, parse_study
+from facegauge_common.documents import read_yaml
 from facegauge_common.errors import FacegaugeError, NotFoundError
 from facegauge_common.hub import download_weights, is_hub_source
 from facegauge_embedder.card import ModelCard
-from facegauge_embedder.library import Library
-from facegauge_embedder.weights import Weights
+from facegauge_embedder.library import Library, with_hash
+from facegauge_embedder.weights import Weights, identify
+
+Model = tuple[ModelCard, Weights]
 
 _log = logging.getLogger(__name__)
 
 
-def open_library(folder: Path | None) -> Library:
-    return Library(models_folder_in_use(folder))
+def choose(names: Sequence[str], study: Path | None, folder: Path | None) -> list[Model]:
+    """The models named and those of the study, downloaded if need be. With neither, all that are ready."""
+    library = Library(models_folder_in_use(folder))
+    in_study = parse_study(read_yaml(study), study.parent, str(study)).models if study else []
+    cards = [
+        library.card(entry) if isinstance(entry, str) else entry
+        for entry in (*map(model_entry, names), *in_study)
+        if not isinstance(entry, PrecomputedModel)
+    ]
+    if not (names or study):
+        cards = library.cards()
+    if not cards:
+        raise NotFoundError("There is no model with weights. Name one from `facegauge models list`.")
+    return [_with_weights(card, library) for card in cards]
 
 
-def fetch(library: Library, name: str) -> tuple[ModelCard, Weights]:
-    source = library.card(name).weights
-    if is_hub_source(source) and not library.locate(source):
-        download_weights(source)
-    return library.by_name(name)
+def _with_weights(card: ModelCard, library: Library) -> Model:
+    path = library.locate(card.weights)
+    if not path and not is_hub_source(card.weights):
+        raise library.absent(card)
+    weights = identify(path or download_weights(card.weights))
+    return with_hash(card, weights), weights
 
 
-def export_models(
-    names: Sequence[str], folder: Path | None, out: Path, write: Callable[[ModelCard, Weights, Path], Path]
-) -> bool:
+def write_all(models: Sequence[Model], out: Path, write: Callable[[ModelCard, Weights, Path], Path]) -> bool:
     """Whether all were written. One that fails does not stop the others."""
-    library = open_library(folder)
-    chosen = [fetch(library, name) for name in names or [card.name for card in library.cards()]]
-    if not chosen:
-        raise NotFoundError(
-            "No model is ready to export. Name one from `facegauge models list`, or give --models."
-        )
     out.mkdir(parents=True, exist_ok=True)
     all_written = True
-    for card, weights in chosen:
+    for card, weights in models:
         try:
             print(write(card, weights, out), flush=True)
         except FacegaugeError as error:
-            if len(chosen) == 1:
+            if len(models) == 1:
                 raise
             _log.error("%s", error)
             all_written = False

@@ -6,12 +6,13 @@ from pathlib import Path
 import yaml
 
 from facegauge import connect
-from facegauge.cli.model_files import open_library
+from facegauge.folders import models_folder_in_use
 from facegauge_common.errors import NotFoundError, did_you_mean
 from facegauge_common.hub import is_hub_source
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder import catalogue
 from facegauge_embedder.card import ModelCard, from_message
+from facegauge_embedder.library import Library
 
 
 def show_table(folder: Path | None, address: str | None) -> None:
@@ -38,7 +39,7 @@ def show_cards(names: Sequence[str], folder: Path | None, address: str | None) -
         served = _ready(folder, address)
         documents = [_as_yaml(_served(name, served, address)) for name in names]
     else:
-        library = open_library(folder)
+        library = Library(models_folder_in_use(folder))
         documents = [
             _as_yaml(card) + ("" if library.locate(card.weights) else _how_to_get(card, library.absent(card)))
             for card in map(library.card, names)
@@ -48,7 +49,7 @@ def show_cards(names: Sequence[str], folder: Path | None, address: str | None) -
 
 def _ready(folder: Path | None, address: str | None) -> dict[str, ModelCard]:
     if not address:
-        return {card.name: card for card in open_library(folder).cards()}
+        return {card.name: card for card in Library(models_folder_in_use(folder)).cards()}
     listed = connect.embedder(address).ListModels(pb.ListModelsRequest())
     return {message.name: from_message(message) for message in listed.models}
 

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from facegauge_common.errors import InvalidInputError
+from facegauge_common.errors import InvalidInputError, ModelError
 from facegauge_common.files import atomic_path, write_text
 from facegauge_embedder.backends.onnx_file import declared_shape
 from facegauge_embedder.backends.onnx_graph import EMBEDDINGS, PIXELS
@@ -11,7 +11,7 @@ from facegauge_embedder.backends.onnx_network import PreparedModel, prepare
 from facegauge_embedder.backends.triton_names import triton_name
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.export.onnx_folder import convert
-from facegauge_embedder.weights import Weights, is_onnx
+from facegauge_embedder.weights import Weights, identify, is_onnx
 
 _QUEUE_MICROSECONDS = 1000
 
@@ -25,6 +25,8 @@ def write_model(
             f"{card.name} asks for float16, which Triton does with TensorRT. Add --tensorrt."
         )
     prepared = _prepare(card, weights)
+    if identify(weights.path) != weights:
+        raise ModelError(f"The weights of {card.name} changed while they were being exported. Try again.")
     folder = repository / triton_name(card)
     (folder / "1").mkdir(parents=True, exist_ok=True)
     with atomic_path(folder / "1" / "model.onnx") as partial:
