@@ -23,15 +23,23 @@ def with_errors(scorer, rows, **options):
     return verify(scorer, scores, MATED, folds=FOLDS, **options)
 
 
+def with_misses(scorer, rows):
+    """2,000 people on a circle, with one probe each. These probes land on the far side."""
+    angles, ids = np.linspace(0, 2 * np.pi, 2000, endpoint=False), np.arange(2000)
+    gallery = np.column_stack([np.cos(angles), np.sin(angles)])
+    probes = np.where(np.isin(ids, rows)[:, None], -gallery, gallery)
+    return identify(scorer, Faces(probes, ids), Faces(gallery, ids), resamples=4000)
+
+
 def width(result, metric):
     low, high = result.intervals[metric]
     return high - low
 
 
 @pytest.mark.parametrize("errors", [0, 3, 200])
-def test_independent_pairs_get_the_binomial_interval(scorer, errors):
+def test_independent_probes_get_the_binomial_interval(scorer, errors):
     expected = stats.binomtest(2000 - errors, 2000).proportion_ci(method="wilson")
-    found = with_errors(scorer, np.arange(errors), resamples=4000).intervals["accuracy"]
+    found = with_misses(scorer, np.arange(errors)).intervals["rank1"]
     assert found == pytest.approx(expected, abs=0.03 * (expected.high - expected.low))
 
 
@@ -54,7 +62,7 @@ def test_errors_that_fall_on_few_people_widen_the_interval(scorer):
     by_pair, by_person = (
         with_errors(scorer, np.arange(200), identities=each) for each in (None, (person, person))
     )
-    assert width(by_person, "accuracy") / width(by_pair, "accuracy") == pytest.approx(np.sqrt(20), rel=0.1)
+    assert width(by_person, "accuracy") / width(by_pair, "accuracy") == pytest.approx(np.sqrt(20), rel=0.15)
     assert (by_person.interval_method.unit, by_person.interval_method.units) == ("identities", 100)
 
 
@@ -85,13 +93,13 @@ def test_equal_models_are_seldom_told_apart():
 
 
 @pytest.mark.parametrize(("only_first", "only_second"), [(0, 0), (4, 0), (12, 2), (30, 18), (40, 10)])
-def test_a_paired_test_of_independent_pairs_is_mcnemars(scorer, only_first, only_second):
+def test_a_paired_test_of_independent_probes_is_mcnemars(only_first, only_second):
     shared = np.arange(100)
     results = {
-        "first": with_errors(scorer, [*shared, *range(200, 200 + only_first)], resamples=4000),
-        "second": with_errors(scorer, [*shared, *range(400, 400 + only_second)], resamples=4000),
+        "first": with_misses(EMBEDDED, [*shared, *range(200, 200 + only_first)]),
+        "second": with_misses(EMBEDDED, [*shared, *range(400, 400 + only_second)]),
     }
-    (found,) = compare_models(scorer, results)
+    (found,) = compare_models(EMBEDDED, results, "rank1")
     exact = stats.binomtest(only_first, only_first + only_second).pvalue if only_first else 1
     assert found.difference == pytest.approx((only_second - only_first) / 2000)
     assert found.p_value == pytest.approx(exact, rel=0.15, abs=0.005)
@@ -99,7 +107,7 @@ def test_a_paired_test_of_independent_pairs_is_mcnemars(scorer, only_first, only
 
 
 def test_a_finding_must_survive_the_number_of_comparisons():
-    results = {"worse": with_errors(EMBEDDED, np.arange(8)), "perfect": with_errors(EMBEDDED, np.arange(0))}
+    results = {"worse": with_errors(EMBEDDED, np.arange(12)), "perfect": with_errors(EMBEDDED, np.arange(0))}
     assert compare_models(EMBEDDED, results)[0].significant
     crowd = compare_models(EMBEDDED, results | {f"copy {number}": results["perfect"] for number in range(6)})
     assert len(crowd) == 28

@@ -82,10 +82,12 @@ def group_error_rates(
         names, group_of = names[1:], np.where(group_of == 0, NO_GROUP, group_of - 1)
     options = pb.VerifyGroupsOptions(
         group_names=names.tolist(),
-        fmr=fmr,
-        threshold=threshold,
         intervals=interval_options(resamples, seed, confidence, keep_deviations=False),
     )
+    if fmr is not None:
+        options.fmr = fmr
+    if threshold is not None:
+        options.threshold = threshold
 
     def requests() -> Iterator[pb.VerifyGroupsRequest]:
         yield pb.VerifyGroupsRequest(options=options)

@@ -325,6 +325,7 @@ class Measurement(_message.Message):
     HIGH_FIELD_NUMBER: _builtins.int
     STEP_FIELD_NUMBER: _builtins.int
     DEVIATIONS_FIELD_NUMBER: _builtins.int
+    THRESHOLD_SPREAD_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name in results files, such as "eer" or "tar@1e-4"."""
     value: _builtins.float
@@ -337,6 +338,8 @@ class Measurement(_message.Message):
     """The upper end of its confidence interval."""
     step: _builtins.float
     """How far one more error would move it."""
+    threshold_spread: _builtins.float
+    """The standard deviation that the choice of its threshold adds, beyond what the resamples show."""
     @_builtins.property
     def deviations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """How far each resample moved it. NaN where a resample left it undefined."""
@@ -351,10 +354,11 @@ class Measurement(_message.Message):
         high: _builtins.float | None = ...,
         step: _builtins.float = ...,
         deviations: _abc.Iterable[_builtins.float] | None = ...,
+        threshold_spread: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_value", b"_value", "high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_value", b"_value", "deviations", b"deviations", "high", b"high", "low", b"low", "name", b"name", "step", b"step", "undefined", b"undefined", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_value", b"_value", "deviations", b"deviations", "high", b"high", "low", b"low", "name", b"name", "step", b"step", "threshold_spread", b"threshold_spread", "undefined", b"undefined", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015

@@ -30,6 +30,8 @@ def compare_models(models: Sequence[MeasuredModel]) -> list[ModelDifference]:
     first, second = np.array(list(itertools.combinations(range(len(models)), 2))).T
     difference, step = values[first] - values[second], np.maximum(steps[first], steps[second])
     products = deviations @ deviations.T / deviations.shape[1]
+    # Each model's threshold is chosen apart, so these spreads do not cancel.
+    products += np.diag([each.threshold_spread**2 for each in measurements])
     variance = products[first, first] + products[second, second] - 2 * products[first, second]
     spread = np.sqrt(np.maximum(variance, step**2))
     p_values = 2 * stdtr(method.units - 1, -np.maximum(np.abs(difference) - step, 0) / spread)
@@ -81,6 +83,7 @@ def _parts(model: MeasuredModel) -> tuple[Measurement, IntervalMethod]:
     if (
         measurement.value is None
         or not (0 <= measurement.value <= 1 and 1e-12 < measurement.step <= 1)
+        or not 0 <= measurement.threshold_spread <= 1
         or len(measurement.deviations) != method.resamples
         or method.units < 2
     ):

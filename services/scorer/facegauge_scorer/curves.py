@@ -49,4 +49,4 @@ def _error_counts(pairs: int) -> NDArray[np.intp]:
     """Counts below `pairs`: evenly spaced on a logarithmic and a linear axis, and at each power of ten."""
     spaced = np.concatenate([np.geomspace(1, pairs, _LOG_POINTS), np.linspace(0, pairs, _LINEAR_POINTS)])
     counts = np.concatenate([np.round(spaced).astype(np.intp), pairs // 10 ** np.arange(1, 8)])
-    return np.minimum(counts, pairs - 1)
+    return np.asarray(np.minimum(counts, pairs - 1))

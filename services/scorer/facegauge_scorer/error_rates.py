@@ -2,14 +2,18 @@
 
 import bisect
 import dataclasses
+import math
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import polygamma
 
 from facegauge_scorer.pairs import Pairs, Scores
 from facegauge_scorer.records import OperatingPoint
+
+_TAIL_SCORES = 20
 
 
 class SortedScores:
@@ -40,6 +44,18 @@ class SortedScores:
         point = self.at_threshold(just_above(self.non_mated[-1 - allowed]))
         return dataclasses.replace(point, target=target, resolved=allowed > 0 or target == 0)
 
+    def tail_spread(self, point: OperatingPoint) -> float:
+        """The spread of FNMR that resamples miss when a threshold rests on the few highest non-mated scores.
+
+        No resample has a higher score than the highest seen, so the tail is taken to be exponential. The
+        share that resamples miss is taken to be 1 / (k + 1) of the variance, at k false matches.
+        """
+        tail = self.non_mated[-_TAIL_SCORES - 1 :].astype(np.float64)
+        rank = point.false_matches + 1
+        reach = 2 * (tail - tail[0]).mean() * math.sqrt(polygamma(1, rank))
+        low, high = self.mated.searchsorted(np.array([-reach, reach]) + point.threshold)
+        return float(high - low) / (4 * len(self.mated) * math.sqrt(rank))
+
     def equal_error(self) -> tuple[float, OperatingPoint]:
         """The rate at which the line through all operating points has FMR = FNMR, and the point after it."""
 
@@ -47,7 +63,8 @@ class SortedScores:
             false_matches, false_non_matches = map(int, self.errors(threshold))
             return false_matches * len(self.mated) <= false_non_matches * len(self.non_mated)
 
-        below, above = [], [just_above(self.highest)]
+        below: list[np.floating[Any]] = []
+        above = [just_above(self.highest)]
         for scores in (self.mated, self.non_mated):
             first = bisect.bisect_left(scores, True, key=crossed)
             below.extend(scores[:first][-1:])

@@ -1,5 +1,6 @@
 """Every 1:N metric: ranks, CMC and mAP in a closed set, and FNIR in an open one."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -127,7 +128,9 @@ def _open_set(
             measurements.append(Measurement(name, undefined=reason))
             continue
         fnir = float(np.mean([point.fnmr for point in at_target]))
-        measurement = Measurement(name, fnir, step=1 / sum(len(each.mated) for each in scores))
+        spread = math.hypot(*map(SortedScores.tail_spread, scores, at_target)) / len(scores)
+        step = 1 / sum(len(each.mated) for each in scores)
+        measurement = Measurement(name, fnir, step=step, threshold_spread=spread)
         if resampler:
             resampled = np.mean([each.fnmr_at(fpir) for each in curves], axis=0)
             measurement = with_interval(measurement, resampled, resampler)

@@ -24,8 +24,9 @@ def with_interval(
     if measurement.value is None or not len(defined) or resampler.method.units < 2:
         return measurement
     rate, step = measurement.value, measurement.step
+    variance = float(np.mean(defined**2)) + measurement.threshold_spread**2
     # One imagined error in both terms keeps the size at the number of pairs when there is no real one.
-    size = (rate * (1 - rate) + step) / (float(np.mean(defined**2)) + step**2)
+    size = (rate * (1 - rate) + step) / (variance + step**2)
     pull = critical_value(resampler.method) ** 2 / size
     centre = (rate + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)

@@ -27,7 +27,8 @@ class Pairs:
     def __post_init__(self) -> None:
         if not len(self.scores):
             raise InvalidInputError("There are no pairs. Give a score and a label for each.")
-        if not (usable := (np.abs(self.scores) < LARGEST_SCORE) | self.failed).all():
+        usable = (self.scores > -LARGEST_SCORE) & (self.scores < LARGEST_SCORE) | self.failed
+        if not usable.all():
             pair = int(usable.argmin())
             raise InvalidInputError(
                 f"Pair {pair} (counting from 0) has the score {self.scores[pair]}. Give a finite similarity, "

@@ -28,7 +28,7 @@ class Templates:
         if _fit_a_table(self.ids) and _fit_a_table(wanted):
             table = np.full(int(max(self.ids[-1], wanted.max())) + 1, -1, np.int32)
             table[self.ids] = np.arange(len(self.ids))
-            rows = table[wanted]
+            rows: NDArray[np.int32] = table[wanted]
         else:
             rows = self.ids.searchsorted(wanted).astype(np.int32)
             rows[self.ids.take(rows, mode="clip") != wanted] = -1

@@ -12,6 +12,7 @@ class Measurement:
     high: float | None = None
     step: float = field(default=0.0, repr=False)
     deviations: tuple[float, ...] = field(default=(), repr=False, compare=False)
+    threshold_spread: float = field(default=0.0, repr=False)
 
 
 @dataclass(frozen=True)

@@ -50,4 +50,5 @@ class ResampledCurves:
         columns = np.arange(len(after))
         gap_before, gap_after = falling[after - 1, columns], falling[after, columns]
         fnmr_before, fnmr_after = self._fnmr[after - 1, columns], self._fnmr[after, columns]
-        return fnmr_before + ratio(gap_before, gap_before - gap_after) * (fnmr_after - fnmr_before)
+        share = ratio(gap_before, gap_before - gap_after)
+        return np.asarray(fnmr_before + share * (fnmr_after - fnmr_before))

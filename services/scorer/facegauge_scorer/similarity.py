@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import InvalidInputError
 from facegauge_scorer.vectors import unit_rows
 
@@ -13,7 +14,7 @@ Rows = NDArray[np.integer[Any]]
 
 # One pair fetched and multiplied alone costs about as much as this many cells of a matrix product.
 _CELLS_PER_PAIR = 12
-_PRODUCT_CELLS = 80_000_000
+_PRODUCT_CELLS = 24_000_000
 _LOOKUP_PAIRS = 1 << 16
 _GATHERED_VALUES = 1 << 16
 
@@ -49,15 +50,24 @@ def dot_products(
     width = columns.shape[1]
     row_starts, column_of = (np.cumsum(used_left) - 1) * width, np.cumsum(used_right) - 1
     left = left[used_left]
+    # In a list that is grouped by its first side, most batches of pairs miss most blocks.
+    batches = [
+        (pairs, row_starts[first[pairs].min()], row_starts[first[pairs].max()])
+        for pairs in _slices(len(first), _LOOKUP_PAIRS)
+    ]
     scores = np.empty(len(first), np.float32)
-    for block in _slices(len(left), max(1, _PRODUCT_CELLS // width)):
-        product = (left[block] @ columns).ravel()
-        block_starts = row_starts - block.start * width
-        for pairs in _slices(len(first), _LOOKUP_PAIRS):
-            cells = block_starts.take(first[pairs]) + column_of.take(second[pairs])
-            inside = (cells >= 0) & (cells < len(product))
-            np.copyto(scores[pairs], product.take(cells, mode="clip"), where=inside)
-        del product
+    buffer = np.empty((min(len(left), max(1, _PRODUCT_CELLS // width)), width), np.float32)
+    for block in _slices(len(left), len(buffer)):
+        stop_if_cancelled()
+        product = np.matmul(left[block], columns, out=buffer[: len(left[block])]).ravel()
+        start = block.start * width
+        stop, starts_in_block = start + len(product), row_starts - start
+        for pairs, lowest, highest in batches:
+            if highest >= start and lowest < stop:
+                cells = starts_in_block.take(first[pairs])
+                cells += column_of.take(second[pairs])
+                inside = True if start <= lowest <= highest < stop else (cells >= 0) & (cells < len(product))
+                np.copyto(scores[pairs], product.take(cells, mode="clip"), where=inside)
     return scores
 
 
@@ -66,13 +76,15 @@ def _pair_by_pair(
 ) -> NDArray[np.float32]:
     scores = np.empty(len(first), np.float32)
     for pairs in _slices(len(first), max(1, _GATHERED_VALUES // max(1, left.shape[1]))):
+        stop_if_cancelled()
         scores[pairs] = np.vecdot(left.take(first[pairs], axis=0), right.take(second[pairs], axis=0))
     return scores
 
 
 def _used(rows: Rows, count: int) -> NDArray[np.bool_]:
     used = np.zeros(count, np.bool_)
-    used[rows] = True
+    for pairs in _slices(len(rows), _LOOKUP_PAIRS):
+        used[rows[pairs].astype(np.intp)] = True
     return used
 
 

@@ -54,7 +54,7 @@ def fuse_views(
     """
     views = [as_float32(plain), as_float32(mirrored)]
     if normalize_first:
-        views = [view / np.maximum(_lengths(view), _SHORTEST)[:, None] for view in views]
+        views = [as_float32(view / np.maximum(_lengths(view), _SHORTEST)[:, None]) for view in views]
     return views[0] + views[1]
 
 

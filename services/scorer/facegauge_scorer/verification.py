@@ -48,7 +48,8 @@ class VerifyOptions:
 def verify(pairs: Pairs, folds: NDArray[np.int64] | None, options: VerifyOptions) -> Verification:
     """`folds` has a number for each pair. With a test fold, the other folds only fit its threshold."""
     tested = pairs if options.test_fold is None else _test_pairs(pairs, folds, options.test_fold)
-    validation, notes, measurements = None, [], []
+    notes: list[str] = []
+    validation, measurements = None, []
     if not options.skip_accuracy:
         folds, notes = _folds_and_notes(pairs, folds, options.convention)
         validation = cross_validate(pairs, folds, options.convention, options.test_fold)
@@ -113,7 +114,10 @@ def _accuracy(validation: CrossValidation | None) -> list[Measurement]:
         reason = "each fold needs mated and non-mated pairs in the other folds, to fit its threshold on"
         return [Measurement(name, undefined=reason) for name in ("accuracy", "accuracy_std")]
     by_fold = [fold.accuracy for fold in validation.folds]
-    accuracy = Measurement("accuracy", float(np.mean(by_fold)), step=1 / len(validation.correct))
+    step = 1 / len(validation.correct)
+    # A best threshold converges at the cube-root rate, and moves the error count by about its cube root.
+    spread = step * sum(fold.errors for fold in validation.folds) ** (1 / 3)
+    accuracy = Measurement("accuracy", float(np.mean(by_fold)), step=step, threshold_spread=spread)
     if len(by_fold) == 1:
         return [accuracy, Measurement("accuracy_std", undefined="only one fold is tested")]
     return [accuracy, Measurement("accuracy_std", float(np.std(by_fold)))]
@@ -126,7 +130,8 @@ def _error_rates(
 
     def at_target(name: str, target: float, count: int) -> Measurement:
         if points[target].resolved:
-            return Measurement(name, count / mated, step=1 / mated)
+            spread = scores.tail_spread(points[target])
+            return Measurement(name, count / mated, step=1 / mated, threshold_spread=spread)
         return Measurement(name, undefined=unresolved_reason(target, non_mated, "non-mated pairs"))
 
     step = 1 / min(mated, non_mated)
