@@ -6,6 +6,7 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from facegauge_common import rpc_metrics
 from facegauge_common.addresses import Address
 
 _ANSWER_SECONDS = 5
@@ -21,6 +22,7 @@ class Health(health.HealthServicer):
     def set_ready(self, service: str, is_ready: bool) -> None:
         statuses = health_pb2.HealthCheckResponse
         self.set(service, statuses.SERVING if is_ready else statuses.NOT_SERVING)
+        rpc_metrics.READY.labels(service).set(is_ready)
 
 
 def is_serving(address: Address, service: str = "") -> bool:

@@ -18,6 +18,7 @@ SECONDS = Histogram(
     buckets=_BUCKETS,
 )
 UNAUTHENTICATED = Counter("facegauge_rpc_unauthenticated", "Calls refused for their token", ["service"])
+READY = Gauge("facegauge_ready", "1 while health says SERVING", ["service"])
 _IN_FLIGHT = Gauge("facegauge_rpc_in_flight", "Calls being answered", ["service"])
 _QUEUED = Gauge("facegauge_rpc_queued", "Calls waiting for a worker", ["service"])
 
