@@ -3,7 +3,7 @@ import pytest
 
 from facegauge import connect
 from facegauge.scoring.embeddings import fuse_views, pool_templates, score_pairs, score_template_pairs
-from facegauge_common.errors import InvalidInputError, NotFoundError
+from facegauge_common.errors import InvalidInputError, NotFoundError, UnavailableError
 from facegauge_scorer import similarity
 from tests.scorer import brute_force
 
@@ -136,3 +136,14 @@ def test_an_error_in_the_callers_blocks_reaches_the_caller(scorer):
 
     with pytest.raises(NotFoundError, match="cache is gone"):
         pool_templates(scorer, blocks, [0, 0, 1, 1])
+
+
+def test_a_stream_that_breaks_is_sent_again_from_its_start():
+    class DownOnce:
+        def PoolTemplates(self, requests):
+            self.PoolTemplates = EMBEDDED.PoolTemplates
+            list(requests)
+            raise UnavailableError("The scorer went away.")
+
+    pooled = pool_templates(DownOnce(), lambda: iter([np.array([[3, 0]]), np.array([[0, 4]])]), [0, 0])
+    assert pooled.embeddings[0] == pytest.approx([0.6, 0.8])

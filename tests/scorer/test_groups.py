@@ -49,3 +49,17 @@ def test_bad_groups_are_refused(scorer):
         group_error_rates(scorer, [0.9, 0.1], [1, 0], ["a", "a"], fmr=0.1, threshold=0.5)
     with pytest.raises(LimitError, match="1,000 groups"):
         group_error_rates(scorer, np.arange(1002), np.arange(1002) % 2, np.arange(1002))
+
+
+def test_a_group_of_few_people_gets_a_wide_interval_or_none(scorer):
+    """Every person has 20 mated pairs, of which half are rejected."""
+    person, mated = np.arange(4000) // 40, np.arange(4000) % 40 < 20
+    scores = mated * (np.arange(4000) % 2)
+    groups = np.select([person < 1, person < 4], ["one", "three"], "many")
+    identities = person, np.where(mated, person, (person + 1) % 100)
+    many, one, three = group_error_rates(
+        scorer, scores, mated, groups, identities=identities, threshold=0.5
+    ).groups
+    assert (one.fnmr.value, one.fnmr.low) == (0.5, None)
+    assert three.fnmr.low < 0.3
+    assert many.fnmr.low == pytest.approx(binomtest(960, 1920).proportion_ci(method="wilson").low, abs=1e-3)

@@ -36,7 +36,7 @@ def compare_models(models: Sequence[MeasuredModel]) -> list[ModelDifference]:
     spread = np.sqrt(np.maximum(variance, step**2))
     p_values = 2 * stdtr(method.units - 1, -np.maximum(np.abs(difference) - step, 0) / spread)
     adjusted = holm(p_values)
-    reach = critical_value(method) * spread + step
+    reach = critical_value(method.units, method.confidence) * spread + step
     return [
         ModelDifference(
             first=models[first[pair]].name,

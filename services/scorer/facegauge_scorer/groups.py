@@ -9,7 +9,7 @@ from facegauge_common.errors import InvalidInputError
 from facegauge_scorer import limits
 from facegauge_scorer.error_rates import SortedScores, unresolved_reason
 from facegauge_scorer.intervals import with_interval
-from facegauge_scorer.pairs import LARGEST_SCORE, Pairs
+from facegauge_scorer.pairs import LARGEST_SCORE, Identities, Pairs
 from facegauge_scorer.records import GroupErrors, GroupVerification, Measurement, OperatingPoint
 from facegauge_scorer.resampled_rates import ratio
 from facegauge_scorer.resampling import IntervalOptions, Tally, resampler_for
@@ -42,6 +42,7 @@ def verify_groups(
     failed = np.bincount(groups[grouped & pairs.failed], minlength=len(names))
     resampler = resampler_for(pairs.mated, pairs.identities, intervals)
     totals = resampler.totals(tally)[0].reshape(len(names), 2, 2, -1) if resampler else None
+    units = counts.sum(axis=2) if pairs.identities is None else _identities_in(tally, pairs.identities)
 
     def rate(name: str, group: int, mated: bool) -> Measurement:
         right, errors = counts[group, int(mated)].tolist()
@@ -51,7 +52,8 @@ def verify_groups(
         if resampler is None or totals is None:
             return measurement
         resampled = totals[group, int(mated)]
-        return with_interval(measurement, ratio(resampled[1], resampled.sum(axis=0)), resampler)
+        rates = ratio(resampled[1], resampled.sum(axis=0))
+        return with_interval(measurement, rates, resampler, int(units[group, int(mated)]))
 
     results = tuple(
         GroupErrors(
@@ -71,6 +73,15 @@ def verify_groups(
         reason = unresolved_reason(fmr, len(scores.non_mated), "non-mated pairs")
         notes.append(f"The groups' target FMR {reason}. The threshold allows no false match.")
     return GroupVerification(overall, results, resampler.method if resampler else None, tuple(notes))
+
+
+def _identities_in(tally: Tally, identities: Identities) -> NDArray[np.intp]:
+    """[groups, 2]: how many people the non-mated and the mated pairs of each group show."""
+    classes, class_of = tally.size // 2, np.tile(tally.cells[tally.amounts] // 2, 2)
+    person_of = np.unique(np.concatenate([side[tally.amounts] for side in identities]), return_inverse=True)[
+        1
+    ]
+    return np.bincount(np.unique(person_of * classes + class_of) % classes, minlength=classes).reshape(-1, 2)
 
 
 def _check_groups(groups: NDArray[np.int64], names: Sequence[str]) -> None:
