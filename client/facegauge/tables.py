@@ -21,6 +21,10 @@ _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\N{EN DASH}", 
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
+class MissingColumnError(InvalidInputError):
+    """No line of a table names all the required columns."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Trimmed text cells under lower-case headings. The index is each row's line in the file."""
@@ -137,7 +141,7 @@ def _find_header(
     for titles, line in enumerate(text[: 1 << 16].split("\n")[:_MAX_TITLE_LINES]):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            headings = [aliases.get(name, name) for name in map(_heading, cells)]
+            headings = [aliases.get(name, name) for name in map(heading, cells)]
             found = [name for name in required if name in headings]
             # Words of a title can name the columns too, so spaces must give those columns alone.
             if len(found) == len(required) and (delimiter != " " or len(set(headings) - {""}) == len(found)):
@@ -145,12 +149,12 @@ def _find_header(
             if delimiter != " ":
                 closest = max(closest, found, key=len)
     absent = ", ".join(name for name in required if name not in closest)
-    raise InvalidInputError(
+    raise MissingColumnError(
         f"{source} has no column named {absent}. Its header must name: {', '.join(required)}."
     )
 
 
-def _heading(cell: str) -> str:
+def heading(cell: str) -> str:
     return re.sub(r"[\s\-]+", "_", cell.strip().lower())
 
 

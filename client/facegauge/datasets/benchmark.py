@@ -8,6 +8,7 @@ from typing import Self, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from facegauge.covariates.attributes import Attribute
 from facegauge.datasets.formats.pair_list import write_pairs
 from facegauge.datasets.images import Digests, ImageSet, content_digest
 from facegauge.datasets.protocol import PairProtocol, Protocol
@@ -39,6 +40,10 @@ class Benchmark:
     comparable: bool
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    # How many identities the protocol uses, and how many the container has, where that is known.
+    identity_counts: tuple[int, int] | None = None
+    # The attributes of the images that error rates are broken down by.
+    groupings: tuple[Attribute, ...] = ()
 
     def read(self, indices: Iterable[SupportsIndex]) -> list[bytes]:
         """Encoded images. Any thread may call this."""

@@ -55,23 +55,29 @@ def fingerprint(protocol: Protocol, digests: Digests, landmarks: NDArray[np.floa
 def check_repeats(protocol: Protocol, digests: Digests, remarks: Remarks) -> None:
     if isinstance(protocol, TemplateProtocol):
         return
-    content = np.unique(digests, return_inverse=True)[1]
     if isinstance(protocol, IdentificationProtocol):
+        content = np.unique(digests, return_inverse=True)[1]
         if copies := int(np.isin(content[protocol.probes], content[protocol.gallery]).sum()):
             remarks.warn(
                 f"{copies:,} probes are the same file as a gallery image, which flatters every model."
             )
         return
-    left, right = content[protocol.left], content[protocol.right]
-    pairs = np.minimum(left, right) * len(content) + np.maximum(left, right)
+    pairs = pair_keys(protocol, digests)
     if repeats := len(pairs) - len(np.unique(pairs)):
         remarks.warn(
             f"{repeats:,} of the {len(pairs):,} pairs repeat an earlier pair. They are counted each time."
         )
     if both := len(np.intersect1d(pairs[protocol.mated], pairs[~protocol.mated])):
         remarks.warn(f"{both:,} pairs are listed both as mated and as non-mated.")
-    if same := int((left == right).sum()):
+    if same := int((digests[protocol.left] == digests[protocol.right]).sum()):
         remarks.warn(f"{same:,} pairs have the same image on both sides.")
+
+
+def pair_keys(protocol: PairProtocol, digests: Digests) -> NDArray[np.intp]:
+    """A number for each pair, which is the same for the same two files in either order."""
+    content = np.unique(digests, return_inverse=True)[1]
+    left, right = content[protocol.left], content[protocol.right]
+    return np.minimum(left, right) * len(content) + np.maximum(left, right)
 
 
 def pixel_sizes(images: ImageSet, most: int) -> Counter[tuple[int, int] | None]:

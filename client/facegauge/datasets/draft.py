@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from facegauge.covariates.attributes import Attributes
 from facegauge.datasets import names as bulk
 from facegauge.datasets.containers.collection import Collection
 from facegauge.datasets.names import Positions, Strings
@@ -23,6 +24,10 @@ class Draft:
     # The identity of each used image, where known. An empty one marks a distractor.
     labels: Strings | None = None
     landmarks: NDArray[np.float32] | None = None
+    # How many identities the protocol uses, and how many the collection has, where that is known.
+    identity_counts: tuple[int, int] | None = None
+    # Of the used images, if the sampler has already read them.
+    attributes: Attributes | None = None
 
 
 def distinct_images(images: Collection, mentions: Positions) -> tuple[Positions, Indices, Positions]:

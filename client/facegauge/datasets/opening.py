@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from facegauge.covariates.attributes import read_attributes
+from facegauge.covariates.grouping import groupings
 from facegauge.datasets import contents, official
 from facegauge.datasets import names as bulk
 from facegauge.datasets.benchmark import Benchmark
@@ -39,6 +41,8 @@ def open_benchmark(spec: DatasetSpec, seed: int = 0) -> Benchmark:
     dataset, located = locate(spec, remarks)
     draft = read_protocol(dataset, located, seed, remarks)
     _check_options(spec, draft)
+    attributes = draft.attributes or read_attributes(spec, dataset.images, draft.used, draft.labels, remarks)
+    grouped_by = groupings(attributes, spec, remarks)
     if name := official.official_name(spec, draft):
         official.check_official(name, draft, remarks)
     with ExitStack() as on_error:
@@ -62,6 +66,8 @@ def open_benchmark(spec: DatasetSpec, seed: int = 0) -> Benchmark:
         comparable=remarks.comparable,
         warnings=tuple(remarks.warnings),
         notes=tuple(remarks.notes),
+        identity_counts=draft.identity_counts,
+        groupings=grouped_by,
     )
 
 
@@ -106,6 +112,8 @@ def _check_options(spec: DatasetSpec, draft: Draft) -> None:
         "folds": is_pairs,
         "fit_pairs": is_pairs and bool(draft.source),
         "sample": not draft.source,
+        "constraints": not draft.source,
+        "attributes": is_pairs,
     }
     for option, does in applies.items():
         if not does and getattr(spec, option) != DatasetSpec.model_fields[option].default:

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from facegauge.covariates.attributes import read_attributes
+from facegauge.covariates.sampling import sample_constrained
 from facegauge.datasets import names as bulk
 from facegauge.datasets.containers.collection import Collection
 from facegauge.datasets.draft import Draft, distinct_images
@@ -26,9 +28,14 @@ _LOW_COVERAGE = 0.25
 
 def sampled(images: Collection, spec: DatasetSpec, seed: int, remarks: Remarks) -> Draft:
     indices, labels = labelled_images(images, spec.pattern, remarks)
-    counts = np.bincount(bulk.numbered(labels)[0])
+    identities = bulk.numbered(labels)[0]
+    counts = np.bincount(identities)
     remarks.note(f"The set has {len(indices):,} images of {len(counts):,} identities.")
-    drawn = sample_pairs(counts, spec.sample, seed, images.location, remarks)
+    attributes = read_attributes(spec, images, indices, labels, remarks)
+    if attributes and spec.constraints:
+        drawn = sample_constrained(identities, attributes, spec.constraints, spec.sample, seed, remarks)
+    else:
+        drawn = sample_pairs(counts, spec.sample, seed, images.location, remarks)
     if spec.folds:
         keep = _in_folds(drawn.folds + np.int64(1), spec.folds, images.location)
         folds = _checked_folds(drawn.folds[keep] + np.int64(1), drawn.mated[keep], images.location)
@@ -36,7 +43,15 @@ def sampled(images: Collection, spec: DatasetSpec, seed: int, remarks: Remarks) 
     used, inverse = np.unique(np.concatenate([drawn.left, drawn.right]), return_inverse=True)
     left, right = np.split(inverse.astype(np.int32), 2)
     protocol = dataclasses.replace(drawn, left=left, right=right)
-    return Draft("identities", "", indices[used], protocol, labels.take(used))
+    return Draft(
+        "identities",
+        "",
+        indices[used],
+        protocol,
+        labels.take(used),
+        identity_counts=(len(np.unique(identities[used])), len(counts)),
+        attributes=attributes.take(used) if attributes else None,
+    )
 
 
 def own_pairs(images: Collection, mated: NDArray[np.bool_]) -> PairList:
@@ -86,9 +101,10 @@ def listed(
     else:
         labels = _stored_labels(images, used, spec.pattern)
     labels = _if_consistent(labels, protocol, remarks)
+    coverage = None
     if labels is not None and spec.pattern is None and keep.all():
-        _check_coverage(images, used, remarks)
-    return Draft(pairs.format, pairs.source, used, protocol, labels)
+        coverage = _check_coverage(images, used, remarks)
+    return Draft(pairs.format, pairs.source, used, protocol, labels, identity_counts=coverage)
 
 
 def _made_folds(pairs: PairList, remarks: Remarks) -> NDArray[np.int64]:
@@ -115,7 +131,8 @@ def _kept(
         return np.ones(len(folds), np.bool_)
     absent = ", ".join(map(str, np.setdiff1d(numbers, present)))
     remarks.not_comparable(
-        f"Folds {absent} have no images here, so only {len(present)} of the {len(numbers)} folds are used."
+        f"The images of some folds are missing ({absent}), so only {len(present)} of the {len(numbers)} "
+        "folds are used."
     )
     return np.isin(folds, present)
 
@@ -169,7 +186,7 @@ def _if_consistent(labels: Strings, protocol: PairProtocol, remarks: Remarks) ->
     return labels
 
 
-def _check_coverage(images: Collection, used: Positions, remarks: Remarks) -> None:
+def _check_coverage(images: Collection, used: Positions, remarks: Remarks) -> tuple[int, int]:
     owners = images.labels if images.labels is not None else bulk.parents(images.names)
     covered = len(pc.unique(owners.take(used)))
     if images.labels is None:
@@ -179,3 +196,4 @@ def _check_coverage(images: Collection, used: Positions, remarks: Remarks) -> No
             f"The list covers only {covered:,} of the set's {total:,} identities, so it may not stand for "
             "the set."
         )
+    return covered, total

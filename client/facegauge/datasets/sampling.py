@@ -15,6 +15,9 @@ from facegauge.datasets.remarks import Remarks
 from facegauge_common.errors import InvalidInputError
 
 FOLDS = 10
+SHARED_FOLDS_WARNING = (
+    "The set has too few identities to keep them apart in the folds, so accuracy may be optimistic."
+)
 Pairs = NDArray[np.int64]  # [pairs, 2] image indices
 
 
@@ -64,9 +67,7 @@ def sample_pairs(counts: Positions, pairs: int, seed: int, location: str, remark
             for draw in (mated_pairs, non_mated_pairs)
         )
         folds, sharing = list(zip(mated, non_mated, strict=True)), "share identities"
-        remarks.warn(
-            "The set has too few identities to keep them apart in the folds, so accuracy may be optimistic."
-        )
+        remarks.warn(SHARED_FOLDS_WARNING)
     fewer = f" The set is too small for {pairs // 2:,} of each." if each < pairs // 2 else ""
     remarks.note(
         f"Sampled {each:,} mated and {each:,} non-mated pairs with seed {seed}, in {fold_count} balanced "
@@ -139,7 +140,7 @@ def _pairs_among(counts: Positions) -> Positions:
 def capped(
     identities: NDArray[np.int32], most_identities: int | None, most_each: int | None, seed: int
 ) -> Positions:
-    """A seeded choice of images within the caps, in their order. A larger cap keeps what a smaller one chose."""
+    """A seeded choice of images within the caps. A larger cap keeps what a smaller one chose."""
     random = np.random.default_rng(seed % 2**64)
     counts = np.bincount(identities)
     identity_rank = random.permutation(len(counts))

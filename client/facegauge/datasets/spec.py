@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
+
+from facegauge.covariates.spec import AttributeNames, Constraints, Edges
 
 Kind = Literal["real", "synthetic"]
 Align = Literal["none", "resize", "detect", "landmarks"]
@@ -57,6 +59,16 @@ class DatasetSpec(BaseModel):
     )
     mirror: bool | None = Field(None, description="Add each image's mirror; unset follows the convention")
     attributes: str | None = Field(None, description="A table of attributes per image or identity")
+    ranges: dict[str, Edges] = Field({}, description="Where to cut a numeric attribute into ranges")
+    groups: AttributeNames | None = Field(None, description="The attributes to give error rates by")
+    constraints: Constraints | None = Field(None, description="Rules and quotas for the sampled pairs")
+
+    @model_validator(mode="after")
+    def _has_attributes(self) -> Self:
+        for key in ("ranges", "groups", "constraints"):
+            if getattr(self, key) and self.attributes is None:
+                raise ValueError(f"`{key}:` needs a table of attributes. Name one with `attributes:`.")
+        return self
 
     @field_validator("kind", "format", "align", mode="before")
     @classmethod

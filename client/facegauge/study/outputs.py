@@ -9,6 +9,9 @@ import pandas as pd
 from facegauge import published
 from facegauge.analysis.borrow import borrow_real_results
 from facegauge.analysis.findings import Analysis, analyze_results
+from facegauge.audit.auditor import audit_study
+from facegauge.audit.tables import AuditTables
+from facegauge.covariates.rates import group_rates
 from facegauge.curves import write_curves
 from facegauge.record import RECORD_FILE, FailedCell, Record, write_record
 from facegauge.study import frames
@@ -23,13 +26,14 @@ _RESULTS_FILE = "results.csv"
 
 
 @dataclass(frozen=True)
-class StudyResult:
+class StudyResult(AuditTables):
     """Each DataFrame is the CSV file of the same name, and `record` is study.json."""
 
     results: pd.DataFrame
     operating_points: pd.DataFrame
     comparisons: pd.DataFrame
     fid: pd.DataFrame
+    groups: pd.DataFrame
     analysis: Analysis
     record: Record
 
@@ -82,6 +86,7 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
     fid, comparisons = measure_fid(runner, analyzer), frames.comparisons_frame(runner)
     analysis = analyze_results(results, analyzer, study.seed, margin=study.margin)
     ledger.warn(analysis.warnings)
+    groups, audit = group_rates(runner), audit_study(runner, analyzer, analysis.model_health)
     record = Record(
         title=study.title,
         note=study.note,
@@ -99,7 +104,8 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
         images_embedded=runner.embedder.embedded.total(),
         images_cached=runner.progress.images_cached,
     )
-    return StudyResult(results, frames.operating_points_frame(runner), comparisons, fid, analysis, record)
+    points = frames.operating_points_frame(runner)
+    return StudyResult(results, points, comparisons, fid, groups, analysis, record, **vars(audit))
 
 
 def write_folder(result: StudyResult, runner: Runner, out: Path) -> None:

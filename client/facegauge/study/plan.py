@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from facegauge.analysis.borrow import check_borrowing
+from facegauge.audit.reference import open_reference
 from facegauge.checks.sanity import check_aligned, check_output
 from facegauge.datasets.opening import open_benchmark
 from facegauge.datasets.spec import DatasetSpec
@@ -35,6 +36,8 @@ class Plan:
     ledger: Ledger
     models: list[StudyModel] = field(default_factory=list)
     datasets: list[Faces] = field(default_factory=list)
+    # The sets that only the audit uses.
+    references: list[Faces] = field(default_factory=list)
 
     @property
     def model_names(self) -> list[str]:
@@ -65,6 +68,9 @@ def make_plan(study: Study, embedder: CachedEmbedder, resources: ExitStack) -> P
         for spec in study.datasets:
             with mistakes.noted(plan.model_names, [spec.name]):
                 _check_present(spec, embedder)
+        for spec in study.audit.own_references:
+            with mistakes.noted([], []):
+                _check_present(spec, embedder)
     if study.published:
         check_borrowing(study.convention, {model.card.name: model.card.published_name for model in found})
     with _Mistakes(plan.ledger) as mistakes:
@@ -82,6 +88,7 @@ def make_plan(study: Study, embedder: CachedEmbedder, resources: ExitStack) -> P
     if not plan.open_cells():
         causes = dict.fromkeys(cell.error for cell in plan.ledger.failed_cells)
         raise InvalidInputError("\n".join([*causes, "No model can be measured on any dataset."]))
+    _open_references(plan, embedder, resources)
     plan.ledger.start_logging_failures()
     plan.ledger.warn(_repeats(plan))
     return plan
@@ -147,11 +154,24 @@ def _open_datasets(plan: Plan, embedder: CachedEmbedder, resources: ExitStack, m
             plan.ledger.warn(f"{spec.name}: {warning}" for warning in benchmark.warnings)
 
 
+def _open_references(plan: Plan, embedder: CachedEmbedder, resources: ExitStack) -> None:
+    """A reference set has no cells to fail, so a fault in one stops the study before it starts."""
+    for spec in plan.study.audit.own_references:
+        benchmark = open_reference(spec, plan.study.seed, resources)
+        plan.references.append(
+            Faces(benchmark, embedder.connection.find_alignment(benchmark.align, spec.detector))
+        )
+        check_aligned(plan.references[-1], [model.loaded.input_size for model in plan.networks])
+        plan.ledger.warn(f"{spec.name}: {warning}" for warning in benchmark.warnings)
+
+
 def _check_model(plan: Plan, model: StudyModel, embedder: CachedEmbedder) -> None:
     if isinstance(model, Precomputed):
+        # Rows that fit two datasets may belong to either, so that error fails the whole model.
         for faces in plan.datasets:
             with plan.ledger.failing([model.card.name], [faces.name]):
                 model.match(faces)
+        model.check_rows_are_not_shared(plan.datasets)
         return
     # The first dataset that the model can embed is enough. The run itself reports the faults of the others.
     for faces in plan.datasets:

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from facegauge.audit.spec import AuditSettings
 from facegauge.study.spec import FidSettings, Study
 from facegauge_common.errors import InvalidInputError
 
@@ -32,9 +33,8 @@ class Shard:
                 f"{len(study.models)} models cannot fill {self.count} shards. Use fewer shards."
             )
         models = study.models[self.index :: self.count]
-        return study.model_copy(
-            update={"models": models, "fid": FidSettings(enabled=False), "published": False}
-        )
+        off = {"fid": FidSettings(enabled=False), "audit": AuditSettings(enabled=False), "published": False}
+        return study.model_copy(update={"models": models, **off})
 
     def folder(self, out: Path) -> Path:
         return out / "shards" / str(self.index)

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from facegauge.audit.spec import AuditSettings
 from facegauge.datasets.spec import DatasetSpec
 from facegauge_common.conventions import Convention
 from facegauge_common.documents import AnyCase, validate
@@ -106,6 +107,9 @@ class Study(BaseModel):
     models: list[ModelEntry] = Field(min_length=1)
     datasets: list[DatasetSpec] = Field(min_length=1)
     fid: Annotated[FidSettings, BeforeValidator(_switch)] = FidSettings()
+    audit: Annotated[AuditSettings, BeforeValidator(_switch)] = AuditSettings()
+    # The FMR over all of a dataset's pairs that sets the threshold which its groups share.
+    group_fmr: float = Field(0.01, ge=0, lt=1)
     # Take the real benchmarks' scores from the results that ship with facegauge.
     published: bool = False
     # For the interval of each score. None leaves it to the scorer, and 0 switches intervals off.
@@ -136,6 +140,7 @@ class Study(BaseModel):
             folded = [name.strip().casefold() for name in names]
             if twice := [name for name, key in zip(names, folded, strict=True) if folded.count(key) > 1]:
                 raise ValueError(f"two {what} are named '{twice[0]}'. Give each its own name.")
+        self.audit.check_names(models, datasets)
         if self.fid.model and self.fid.model not in models:
             raise ValueError(
                 f"fid: '{self.fid.model}' is none of the models.{did_you_mean(self.fid.model, models)}"
@@ -152,7 +157,9 @@ class Study(BaseModel):
         """With relative paths starting at `folder`."""
         models = [entry if isinstance(entry, str) else entry.located(folder) for entry in self.models]
         datasets = [dataset.resolved(folder) for dataset in self.datasets]
-        return self.model_copy(update={"models": models, "datasets": datasets})
+        return self.model_copy(
+            update={"models": models, "datasets": datasets, "audit": self.audit.located(folder)}
+        )
 
 
 class _Borrowing(BaseModel):

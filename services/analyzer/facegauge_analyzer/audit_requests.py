@@ -50,7 +50,7 @@ def _add(identities: Identities, rows: Floats, owners: NDArray[np.int64], which:
         )
     if (outside := (owners < 0) | (owners >= count)).any():
         raise InvalidInputError(
-            f"An image is of identity {owners[outside][0]}, but `{which}_count` is {count}. Count them from 0."
+            f"An image has identity {owners[outside][0]}, but `{which}_count` is {count}. Count from 0."
         )
     with np.errstate(over="ignore", invalid="ignore"):
         lengths = np.sqrt(np.vecdot(rows, rows))

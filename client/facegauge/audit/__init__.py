@@ -1,0 +1,1 @@
+"""Checks of the datasets themselves: their identities, labels and lists, and their leakage."""
