@@ -75,7 +75,8 @@ def _fid(dimensions: int, sets: int, target: float | None) -> Iterator[Compariso
         ]
 
     def product():
-        return [frechet_distance(a, b) for a, b in combinations([Normal(*each, 4_000) for each in moments], 2)]
+        normals = [Normal(mean, covariance, len(samples[0])) for mean, covariance in moments]
+        return [frechet_distance(a, b) for a, b in combinations(normals, 2)]
 
     def agree(expected, found):
         return np.allclose(expected, found, rtol=1e-4)

@@ -1,5 +1,6 @@
 """What the analyzer's service object and its stub have in common."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -35,7 +36,7 @@ class Analyzer(Protocol):
 
 def name_key(name: str) -> str:
     """What is left of a name without case and punctuation, so that `agedb_30` is `AgeDB-30`."""
-    return "".join(filter(str.isalnum, name.casefold())) or name
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name
 
 
 def training_keys(trained_on: str) -> set[str]:

@@ -70,6 +70,7 @@ def test_names_that_one_table_tells_apart_stay_apart(read):
             [CLEAN, HEADER + "a,LFW,real,eer,0.006\n"],
             r"two values of eer on LFW: 0.005 \(.*line 3\) and 0.006",
         ),
+        ([HEADER + "a,LFW,real,eer,1.5\na,IJB-C,real,eer,0.05\n"], "line 3.*may be a fraction"),
         ([CLEAN + "b,Mine,real,eer,0.1\n"], "dataset Mine has two values of kind"),
         ([CLEAN + "b,Mine,fake,eer,0.1\n"], "kind 'fake' is not known"),
         ([CLEAN + "b,Mine,synthetic,acuracy,0.1\n"], "Did you mean 'accuracy'"),

@@ -36,7 +36,7 @@ def read_results(source: Source, warnings: list[str]) -> pd.DataFrame:
         table = parse_table(source.to_csv(index=False), "The DataFrame", REQUIRED, _ALIASES)
     else:
         table = read_table(Path(source), REQUIRED, _ALIASES)
-    results = pd.DataFrame({name: table.text(name) for name in ("model", "dataset")})
+    results = pd.DataFrame({name: table.text(name).str.normalize("NFC") for name in ("model", "dataset")})
     results["kind"] = _choice(table, "kind", _KINDS)
     results["metric"] = _choice(table, "metric", _METRIC_SPELLINGS)
     results["value"] = table.numbers("value", allow_missing=True)
@@ -93,9 +93,9 @@ def _in_percent(table: Table, results: pd.DataFrame) -> bool:
         )
     metrics = results["metric"]
     ranks_models = metrics.map({name: metric.ranks_models for name, metric in METRICS.items()})
-    doubtful = (metrics.isin(["accuracy", "auc"]) & (bare <= 1)) | (
-        ranks_models & (bare > 0) & (bare.groupby(metrics).transform("max") <= 1)
-    )
+    doubtful = metrics.isin(["accuracy", "auc"]) & (bare <= 1)
+    for column in _CELL:
+        doubtful |= ranks_models & (bare > 0) & (bare.groupby(results[column]).transform("max") <= 1)
     if doubtful.any():
         percent = bare[bare > 1]
         raise table.error(
