@@ -22,7 +22,7 @@ def test_features_in_numpy_equal_their_graph(edges):
 def test_a_seed_decides_the_weights_and_each_has_a_card(tmp_path):
     cards = write_models(tmp_path / "a", seed=0, identities=10, families=FAMILIES[4:])
     write_models(tmp_path / "b", seed=0, identities=10, families=FAMILIES[4:])
-    assert len(cards) == 7
+    assert len(cards) == 6
     for card in cards:
         weights = tmp_path / "a" / card["weights"]
         onnx.checker.check_model(weights, full_check=True)

@@ -15,7 +15,8 @@ TITLE = "A demonstration on drawn faces"
 NOTE = (
     "This is a demonstration. Every face was drawn by facegauge, including those in the sets that play the "
     "part of real benchmarks, and the models are toys fitted to other drawn people. The pipeline and the "
-    "statistics are the real ones, but these numbers say nothing about real faces, models or datasets."
+    "statistics are the real ones, but these numbers say nothing about real faces, models or datasets. One "
+    "model (corner-3) and one dataset (Own-scene) are bad on purpose."
 )
 
 
@@ -29,16 +30,15 @@ class DemoSet:
 
 SETS = (
     DemoSet("Everyday", "real", Variation(pose=0.4, light=0.4, occlusion=0.05, ageing=0.25)),
-    DemoSet("Cross-pose", "real", Variation(pose=0.9, light=0.4, occlusion=0.05, ageing=0.25)),
-    DemoSet("Cross-age", "real", Variation(pose=0.4, light=0.5, occlusion=0.1, ageing=0.55)),
+    DemoSet("Cross-pose", "real", Variation(pose=0.75, light=0.4, occlusion=0.05, ageing=0.25)),
+    DemoSet("Cross-age", "real", Variation(pose=0.45, light=0.5, occlusion=0.1, ageing=0.5)),
     DemoSet("Faithful", "synthetic", Variation(pose=0.55, light=0.45, occlusion=0.07, ageing=0.35)),
     DemoSet(
         "Lookalikes", "synthetic", Variation(pose=0.15, light=0.8, occlusion=0, ageing=0.1), diversity=0.35
     ),
-    DemoSet("Masked", "synthetic", Variation(pose=0.3, light=0.3, occlusion=0.8, ageing=0.25)),
-    # The poor benchmark: models that look at the background beat models that look at the face.
+    # The poor benchmark: the light and the background say more about who it is than the face does.
     DemoSet(
-        "Own-scene", "synthetic", Variation(pose=0.6, light=1, occlusion=0.1, ageing=0.9, own_scene=True)
+        "Own-scene", "synthetic", Variation(pose=0.6, light=1.4, ageing=0.8, own_scene=True), diversity=0.1
     ),
 )
 

@@ -34,7 +34,7 @@ FAMILIES = (
     Family("eyes", Features(4, edges=True, rows=(32, 66), columns=(22, 92)), (4, 16)),
     Family("coarse", Features(16), (3, 16)),
     Family("mouth", Features(4, rows=(64, 104), columns=(32, 80)), (4, 16)),
-    Family("eigen", Features(8), (8, 48), supervised=False),
+    Family("eigen", Features(8, edges=True), (48,), supervised=False),
     # It sees only the background, so it is near chance unless a set gives identities away.
     Family("corner", Features(2, rows=(0, 2), columns=(0, 4)), (3,), supervised=False),
 )
@@ -47,7 +47,7 @@ _OPSET, _IR_VERSION = 17, 8
 
 
 def write_models(
-    folder: Path, *, seed: int, identities: int = 200, families: Sequence[Family] = FAMILIES
+    folder: Path, *, seed: int, identities: int = 150, families: Sequence[Family] = FAMILIES
 ) -> list[dict[str, str]]:
     """Writes `NAME.onnx` and the card `NAME.yaml` for each model, and returns the cards.
 

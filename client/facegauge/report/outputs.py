@@ -65,12 +65,9 @@ class Outputs:
     @cached_property
     def metric(self) -> str:
         """The one that the answer rests on."""
-        present = [name for name in METRICS if name in self.scores]
         chosen = self.record.analysis.get("metric")
-        return (
-            str(chosen)
-            if chosen in present or (chosen and self.verdicts)
-            else next(iter(present), "accuracy")
+        return next(
+            (name for name in (chosen, *METRICS) if name in METRICS and name in self.scores), "accuracy"
         )
 
     @cached_property
@@ -90,6 +87,19 @@ class Outputs:
     @cached_property
     def panel_menu(self) -> dict[str, str]:
         return {"Healthy": "healthy", "All": "all"} if self.near_chance else {"All": "all"}
+
+    @cached_property
+    def tests(self) -> dict[tuple[str, str], dict[tuple[str, str], Row]]:
+        """The paired tests, by metric and dataset, and then by their two models in either order."""
+        tests: dict[tuple[str, str], dict[tuple[str, str], Row]] = {}
+        for row in self.comparisons:
+            pairs = tests.setdefault((row.metric, row.dataset), {})
+            pairs[row.first, row.second] = pairs[row.second, row.first] = row
+        return tests
+
+    def ranking(self, metric: str, dataset: str) -> list[str]:
+        column = self.column(metric, dataset)
+        return sorted(column, key=lambda model: -merit(column[model].value, metric))
 
     def column(self, metric: str, dataset: str) -> dict[str, Row]:
         return self.scores.get(metric, {}).get(dataset, {})
@@ -173,6 +183,9 @@ def read_outputs(out: Path) -> Outputs:
             numbers=f"{standing} by_model_low by_model_high by_family_low by_family_high",
         ),
         comparisons=read_rows(
-            out / "comparisons.csv", "dataset metric first second", numbers="difference", flags="significant"
+            out / "comparisons.csv",
+            "dataset metric first second",
+            numbers="difference adjusted_p_value",
+            flags="significant",
         ),
     )

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from facegauge.cli import options
+from facegauge.cli.commands.run import SOME_CELLS_FAILED
 
 app = typer.Typer()
 
@@ -19,10 +20,12 @@ def demo(
 
     typer.echo("Drawing faces and fitting small models...", err=True)
     study = write_material(out, seed)
+    typer.echo("Running the study on the drawn faces...", err=True)
     drawn = facegauge.run_study(study, out=out / "drawn", cache=cache)
+    typer.echo("Analysing the benchmark paper's published results...", err=True)
     facegauge.analyze(published=True, out=out / "published")
     print(f"The published study, 24 real models on 19 datasets:  {out / 'published' / 'report.html'}")
     print(f"A demonstration on drawn faces and toy models:       {out / 'drawn' / 'report.html'}")
     print(f"Its models, faces and study file are in {out}, ready for `facegauge serve` and `facegauge run`.")
     if drawn.failed_cells:
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_CELLS_FAILED)

@@ -7,7 +7,6 @@ from facegauge.report.cells import decimal
 from facegauge.report.content import Block, Paragraph, Point, Points, SideBySide
 from facegauge.report.outputs import Outputs
 from facegauge.report.rows import distinct, where
-from facegauge.report.sections.scores import rivals
 from facegauge.report.sections.verdicts import interval_figure
 from facegauge.report.wording import counted, in_sentence, listed, verb
 
@@ -75,19 +74,20 @@ def _best_model(outputs: Outputs) -> str:
 
 
 def _how_clear(outputs: Outputs, best: str, sets: list[str]) -> list[str]:
-    tests = [rivals(outputs, outputs.metric, name).get(best) for name in sets]
-    tested = [each for each in tests if each]
-    if len(tested) < len(sets):
-        return []
-    place = verb(sets, "there", "on any of them")
-    level = [model for model in outputs.models if all(model in each.level for each in tested)]
-    if level:
-        return [f"Paired tests cannot tell {best} from {listed(level)} {place}."]
-    if all(not each.level and not each.ahead for each in tested):
+    tests = [outputs.tests.get((outputs.metric, name), {}) for name in sets]
+    tested = {
+        model: [each[best, model] for each in tests]
+        for model in outputs.models
+        if all((best, model) in each for each in tests)
+    }
+    if level := [model for model, rows in tested.items() if not any(row.significant for row in rows)]:
         return [
-            "Paired tests put it clearly ahead of each other tested model "
-            f"{verb(sets, 'there', 'on all of them')}."
+            f"Paired tests cannot tell {best} from {listed(level, 3)} "
+            f"{verb(sets, 'there', 'on any of them')}."
         ]
+    leads = all(outputs.ranking(outputs.metric, name)[0] == best for name in sets)
+    if tested and leads and all(row.significant for rows in tested.values() for row in rows):
+        return [f"Paired tests confirm its lead {verb(sets, 'there', 'on each of them')}."]
     return []
 
 

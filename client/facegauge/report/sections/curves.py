@@ -14,6 +14,8 @@ from facegauge.report.palette import BLUE, ORANGE, line_style
 
 # By the model's or the dataset's name, in the report's order.
 _Cells = dict[str, CellCurves]
+# A model that gives every pair one score has bins of no width.
+_NARROWEST_BIN = 1e-9
 
 
 def blocks(outputs: Outputs) -> Iterator[Block]:
@@ -51,10 +53,10 @@ def _error_curves(line: Callable[..., Series], dataset: _Cells) -> Figure | None
             det.append(line(model, fmr[shown], fnmr[shown]))
     if not roc:
         return None
-    x = _decades("FMR", min(min(series.x) for series in roc))
+    x = _log_axis("FMR", min(min(series.x) for series in roc))
     plots = [Plot(x, Axis("TAR (1 \N{MINUS SIGN} FNMR)", percent=True), roc, "ROC")]
     if det:
-        plots.append(Plot(x, _decades("FNMR", min(min(series.y) for series in det)), det, "DET"))
+        plots.append(Plot(x, _log_axis("FNMR", min(min(series.y) for series in det)), det, "DET"))
     return Figure(
         "roc-det",
         f"ROC and DET curves on {next(iter(dataset.values())).dataset}",
@@ -87,7 +89,7 @@ def _distributions(model: _Cells) -> Figure | None:
     plots = [
         Plot(
             x,
-            Axis("Share of pairs", percent=True),
+            Axis("Density"),
             [
                 _histogram("non-mated", cell.edges, cell.non_mated_counts, ORANGE),
                 _histogram("mated", cell.edges, cell.mated_counts, BLUE),
@@ -108,15 +110,17 @@ def _distributions(model: _Cells) -> Figure | None:
 
 
 def _histogram(name: str, edges: list[float], counts: list[int], colour: str) -> Series:
-    centres = (np.array(edges[:-1]) + edges[1:]) / 2
-    shares = np.array(counts) / max(sum(counts), 1)
-    return Series(
-        name, _rounded(np.r_[edges[0], centres, edges[-1]]), _rounded(np.r_[0, shares, 0]), colour, "area"
-    )
+    """Neighbouring bins are joined where they hold too few pairs to show a shape."""
+    joined = max(round(len(counts) / math.sqrt(2 * sum(counts) + 1)), 1)
+    starts = np.arange(0, len(counts), joined)
+    bounds = np.array(edges)[np.r_[starts, len(counts)]]
+    density = np.add.reduceat(counts, starts) / (max(sum(counts), 1) * np.diff(bounds).clip(_NARROWEST_BIN))
+    x = np.r_[bounds[0], (bounds[:-1] + bounds[1:]) / 2, bounds[-1]]
+    return Series(name, _rounded(x), _rounded(np.r_[0, density, 0]), colour, "area")
 
 
-def _decades(title: str, lowest: float) -> Axis:
-    return Axis(title, log=True, percent=True, limits=(min(10 ** math.floor(math.log10(lowest)), 0.1), 1))
+def _log_axis(title: str, lowest: float) -> Axis:
+    return Axis(title, log=True, percent=True, limits=(min(0.8 * lowest, 0.08), 1))
 
 
 def _rounded(values: ArrayLike) -> list[float]:

@@ -33,27 +33,29 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
             ],
         )
 
+
+def undefined_metrics(outputs: Outputs) -> Iterator[Table]:
     undefined = defaultdict(list)
-    for each in record.undefined_metrics:
-        undefined[each.dataset, each.reason].append(each)
+    for each in outputs.record.undefined_metrics:
+        undefined[each.metric, each.reason].append(each)
     if undefined:
         yield Table(
             "undefined-metrics",
             "Figures that the data cannot support",
-            "These are left empty, and take no part in any correlation.",
-            ["Dataset", "Metrics", "Models", "Reason"],
+            "These are left out, and take no part in any correlation.",
+            ["Metric", "Datasets", "Models", "Reason"],
             [
                 [
-                    Cell(dataset),
-                    _names([label(each.metric) for each in group]),
+                    Cell(label(metric)),
+                    _names([each.dataset for each in group]),
                     _names([each.model for each in group]),
                     Cell(reason),
                 ]
-                for (dataset, reason), group in undefined.items()
+                for (metric, reason), group in undefined.items()
             ],
         )
 
 
 def _names(names: list[str]) -> Cell:
     names = list(dict.fromkeys(names))
-    return Cell(listed(names, 4), hover=", ".join(names))
+    return Cell(listed(names, 3), hover=", ".join(names))

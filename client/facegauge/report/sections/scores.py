@@ -1,46 +1,28 @@
 """Every model on every dataset, and which differences between models are real."""
 
-import math
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
-from facegauge.report.cells import Cell, count, percent
+from facegauge.report.cells import Cell, percent
 from facegauge.report.content import Block, Table, views
 from facegauge.report.outputs import Outputs, merit
 from facegauge.report.palette import tint
-from facegauge.report.rows import Row, where
-from facegauge.report.wording import in_sentence, label, listed
+from facegauge.report.rows import Row
+from facegauge.report.sections.differences import difference_table, level_with
+from facegauge.report.sections.problems import undefined_metrics
+from facegauge.report.wording import in_sentence, label
 from facegauge_common.metric_names import METRICS
 
 _NEAR_CHANCE, _HOME = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
 
 
-@dataclass
-class Rivals:
-    """The models that paired tests put ahead of one model, cannot tell from it, and put behind it."""
-
-    ahead: list[str] = field(default_factory=list)
-    level: list[str] = field(default_factory=list)
-    behind: list[str] = field(default_factory=list)
-
-
-def rivals(outputs: Outputs, metric: str, dataset: str) -> dict[str, Rivals]:
-    found: dict[str, Rivals] = defaultdict(Rivals)
-    for row in where(outputs.comparisons, metric=metric, dataset=dataset):
-        better, worse = (
-            (row.first, row.second) if merit(row.difference, metric) > 0 else (row.second, row.first)
-        )
-        (found[better].behind if row.significant else found[better].level).append(worse)
-        (found[worse].ahead if row.significant else found[worse].level).append(better)
-    return dict(found)
-
-
 def blocks(outputs: Outputs) -> Iterator[Block]:
     yield from views(partial(_overview, outputs), metric=outputs.metric_menu)
-    yield from views(partial(_leaderboard, outputs), dataset={name: name for name in outputs.datasets})
+    datasets = {name: name for name in outputs.datasets}
+    yield from views(partial(_leaderboard, outputs), dataset=datasets)
+    yield from views(partial(difference_table, outputs), dataset=datasets)
+    yield from undefined_metrics(outputs)
 
 
 def _overview(outputs: Outputs, metric: str) -> Table:
@@ -64,7 +46,7 @@ def _overview(outputs: Outputs, metric: str) -> Table:
     best = "the best score, and those that paired tests cannot tell from it"
     caption = (
         f"{direction} is better, and darker is a better rank within the dataset. Bold marks "
-        f"{best if where(outputs.comparisons, metric=metric) else 'the best score'}."
+        f"{best if any(key[0] == metric for key in outputs.tests) else 'the best score'}."
     )
     if (real := [name for name in datasets if name in outputs.real]) and real != datasets:
         caption += f" The real sets come first, up to {real[-1]}."
@@ -84,9 +66,9 @@ def _ranked_cells(outputs: Outputs, metric: str, dataset: str) -> dict[str, Cell
     if not column:
         return {}
     merits = {model: merit(row.value, metric) for model, row in column.items()}
-    ladder, tests = sorted(merits.values()), rivals(outputs, metric, dataset)
+    ladder = sorted(merits.values())
     best = [model for model in merits if merits[model] == ladder[-1]]
-    best += tests.get(best[0], Rivals()).level
+    best += level_with(outputs, best[0], metric, dataset)
     return {
         model: _score(outputs, row)._replace(
             bold=model in best and len(column) > 1,
@@ -97,35 +79,22 @@ def _ranked_cells(outputs: Outputs, metric: str, dataset: str) -> dict[str, Cell
 
 
 def _leaderboard(outputs: Outputs, dataset: str) -> Table | None:
-    columns = {name: column for name in METRICS if (column := outputs.column(name, dataset))}
-    spread = columns.pop("accuracy_std", {})
-    if not columns:
+    if not (columns := {name: column for name in METRICS if (column := outputs.column(name, dataset))}):
         return None
-    tested = [name for name in columns if where(outputs.comparisons, dataset=dataset, metric=name)]
-    metric = (tested or list(columns))[0]
-    tests = rivals(outputs, metric, dataset)
-    merits = {model: merit(row.value, metric) for model, row in columns[metric].items()}
-
-    def row(model: str) -> list[Cell]:
-        cells = [_model_cell(outputs, model)]
-        cells += [_score(outputs, each[model]) if model in each else Cell() for each in columns.values()]
-        if spread:
-            cells.append(percent(spread[model].value) if model in spread else Cell())
-        if test := tests.get(model):
-            level = sorted(test.level, key=lambda other: -merits.get(other, -math.inf))
-            cells += [count(len(test.behind)), Cell(listed(level, 3) or "none", hover=", ".join(level))]
-        elif tests:
-            cells += [Cell(), Cell()]
-        return cells
-
-    rows = [row(model) for model in sorted(merits, key=lambda model: -merits[model])]
-    headings = [f"{label(name)} (%)" for name in columns] + ["Spread over folds (%)"] * bool(spread)
-    caption = f"Sorted by {in_sentence(metric)}."
-    if tests:
-        headings += ["Models clearly beaten", "Cannot be told from"]
-        caption += " The last two columns are paired tests of it, at 5% after Holm's correction."
+    metric = next(iter(columns))
+    rows = [
+        [
+            _model_cell(outputs, model),
+            *(_score(outputs, column[model]) if model in column else Cell() for column in columns.values()),
+        ]
+        for model in outputs.ranking(metric, dataset)
+    ]
     return Table(
-        "leaderboard", f"Every metric on {dataset}", caption + _key(rows), ["Model", *headings], rows
+        "leaderboard",
+        f"Every metric on {dataset}",
+        f"Sorted by {in_sentence(metric)}.{_key(rows)}",
+        ["Model", *(f"{label(name)} (%)" for name in columns)],
+        rows,
     )
 
 
@@ -144,6 +113,6 @@ def _key(rows: list[list[Cell]]) -> str:
     marks = {cell.marks for cell in cells}
     return (
         " Small figures are 95% intervals." * any(cell.detail for cell in cells)
-        + f" {_NEAR_CHANCE} Near chance." * (_NEAR_CHANCE in marks)
-        + f" {_HOME} Tested on its own training set." * (_HOME in marks)
+        + f" Near chance: {_NEAR_CHANCE}." * (_NEAR_CHANCE in marks)
+        + f" Tested on its own training set: {_HOME}." * (_HOME in marks)
     )

@@ -62,8 +62,8 @@ def interval_figure(outputs: Outputs) -> Iterator[Figure]:
         Axis(f"Difference in mean Spearman {RHO}"), Axis("", limits=(bottom, top), categories=names), series
     )
     yield Figure(
-        "verdicts",
-        "How far each synthetic set falls short of the real ones",
+        "verdict-intervals",
+        "Each synthetic set against the real ones",
         "Its rank agreement with the real sets, minus theirs with each other, with a 95% interval. A "
         "substitute's interval must lie wholly right of the margin. An interval wholly left of it makes "
         "the set unsuitable.",
