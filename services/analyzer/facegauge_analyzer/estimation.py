@@ -174,4 +174,4 @@ def _logit(rates: Floats) -> Floats:
 
 
 def _expit(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
