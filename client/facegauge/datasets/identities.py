@@ -63,8 +63,10 @@ def _by_folder(images: Collection, remarks: Remarks) -> tuple[Positions, Strings
     leaves = sorted(set(folders) - above)
     is_stray = bulk.positions_in(parents, bulk.strings(leaves)) < 0
     if len(leaves) < 2 or is_stray.mean() > 0.5:
+        is_table = images.kind in ("Parquet", "Arrow")
+        missing = "known `label_column:`" if is_table else "folder for each identity"
         raise InvalidInputError(
-            f"{images.location} has no folder for each identity: "
+            f"{images.location} has no {missing}: "
             f"its images are named like {images.names[int(is_stray.argmax())]}. "
             "Say where the name holds the identity, as in `pattern: <id>_<n>`, or give a list with `pairs:`."
         )

@@ -66,7 +66,7 @@ def _tidied(names: Strings) -> Strings:
 
 
 def _loosely(names: Strings) -> Strings:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(bulk.stems(names)))
+    return pc.utf8_lower(pc.replace_substring(pc.utf8_trim_whitespace(bulk.stems(names)), "/ ", "/"))
 
 
 def _by_starting_folder(wanted: Strings, present: Strings) -> dict[str, Positions]:

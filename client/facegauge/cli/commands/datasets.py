@@ -2,13 +2,14 @@
 
 import json
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from facegauge.cli.options import EmbedderAddress, Models
-from facegauge_common.errors import InvalidInputError
+from facegauge_common.errors import FacegaugeError, InvalidInputError
 
 if TYPE_CHECKING:
     from facegauge.datasets.spec import DatasetSpec
@@ -71,7 +72,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say what a study would read here, and whether that matches the official counts."""
-    from facegauge.datasets.inspection import as_text, describe
+    from facegauge.datasets.inspection import as_text, describe, describe_pairs
     from facegauge.datasets.opening import open_benchmark
 
     spec = _entry(
@@ -87,9 +88,14 @@ def inspect(
         folds=folds,
         sample=sample,
     )
-    with open_benchmark(spec, seed) as benchmark:
-        description = describe(benchmark)
-    print(json.dumps(description, indent=2) if as_json else as_text(description))
+    render = partial(json.dumps, indent=2) if as_json else as_text
+    try:
+        with open_benchmark(spec, seed) as benchmark:
+            print(render(describe(benchmark)))
+    except FacegaugeError:
+        if listed := describe_pairs(spec):
+            print(render(listed))
+        raise
 
 
 @datasets.command("pairs")

@@ -47,7 +47,7 @@ def read_tables(shards: list[Source], image_column: str | None, label_column: st
     label = _choose(where, schema, "label_column", label_column, known) if known or label_column else None
 
     wanted = [name for name in ("is_same", "index") if is_paired and name in schema.names]
-    wanted += [label] * bool(label) + [f"{image}.path"] * has_paths
+    wanted += filter(None, [label, f"{image}.path" if has_paths else None])
     by_shard = [_columns(shard, wanted, image) for shard in shards]
     columns = {name: [chunk for _, own in by_shard for chunk in own[name]] for name in wanted}
     starts = np.cumsum([0, *(rows for rows, _ in by_shard)])

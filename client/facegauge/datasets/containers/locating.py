@@ -80,10 +80,10 @@ def file_kind(path: Path) -> FileKind:
 
 def open_dataset(path: Path, spec: DatasetSpec, remarks: Remarks, *, for_training: bool = False) -> Dataset:
     if path.is_dir():
-        return _within(Folder(path), spec, remarks, for_training)
+        return dataset_in(Folder(path), spec, remarks, for_training)
     kind = file_kind(path)
     if kind == "archive":
-        return _within(_archive(path), spec, remarks, for_training)
+        return dataset_in(_archive(path), spec, remarks, for_training)
     if kind == "list":
         raise InvalidInputError(f"{path} is a list. Name the images with `path:`.")
     beside = [name for name in _companions(path.name) if (path.parent / name).is_file()]
@@ -97,8 +97,12 @@ def _archive(path: Path) -> Tree:
     return Zip(path) if is_zip else Tar(path)
 
 
-def _within(whole: Tree, spec: DatasetSpec, remarks: Remarks, for_training: bool) -> Dataset:
+def dataset_in(whole: Tree, spec: DatasetSpec, remarks: Remarks, for_training: bool = False) -> Dataset:
     chosen = _selected(whole, spec.select)
+    if chosen and not _has_images(chosen) and chosen.find("|".join(_PACKS.values())):
+        previews = chosen.names.filter(bulk.matches(chosen.names, bulk.IMAGE_SUFFIX))
+        if len(previews):
+            remarks.warn(f"Images beside the packed dataset are left out: {bulk.listing(previews)}.")
     archives = (chosen or whole).find(_PACKS["archive"])
     if isinstance(whole, Folder) and archives and not _has_images(chosen or whole):
         others = [kind for kind in _PACKS if kind != "archive" and (chosen or whole).find(_PACKS[kind])]

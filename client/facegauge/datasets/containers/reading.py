@@ -49,9 +49,10 @@ def damaged(name: str, cause: object) -> InvalidInputError:
 @contextmanager
 def reading(name: str, *also: type[Exception]) -> Iterator[None]:
     """Gives the file's name to whatever its library raises."""
+    errors: tuple[type[Exception], ...] = (*READ_ERRORS, *also)
     try:
         yield
-    except (*READ_ERRORS, *also) as error:
+    except errors as error:
         raise damaged(name, error) from error
 
 
@@ -149,7 +150,7 @@ class Routed:
     places: Positions
 
     def __call__(self, index: int) -> bytes:
-        return self.readers[self.owners[index]](int(self.places[index]))
+        return self.readers[int(self.owners[index])](int(self.places[index]))
 
 
 def routed(owners: Positions, reader_for: Callable[[int, Positions], Reader]) -> Reader:

@@ -1,7 +1,6 @@
 """MXNet RecordIO: insightface's classic layout, plain files, and those of CVLface and DCFace."""
 
 import io
-import math
 import struct
 from array import array
 from dataclasses import dataclass
@@ -77,15 +76,8 @@ def read_recordio(records: Source, index: Source | None, paths: Source | None) -
     """`paths` is CVLface's table of key, path and label, or DCFace's of key and path."""
     scan = _scan(records)
     keys, rows = _keys(records, scan, index)
-    if len(rows) and scan.labels_only[rows[0]]:
-        # The classic header says where the images end and the records that describe identities begin.
-        end = scan.labels[rows[0]]
-        is_image = (keys > keys[0]) & (keys < end)
-        if not math.isfinite(end) or is_image.sum() < end - keys[0] - 1 - (end > _MOST_EXACT_LABEL):
-            raise damaged(records.name, f"its header promises {end - 1:,.0f} images")
-        # A float32 rounds a large count, so there the records themselves decide.
-        is_image = ~scan.labels_only[rows] if end > _MOST_EXACT_LABEL else is_image
-        keys, rows = keys[is_image], rows[is_image]
+    is_image = _image_records(records, keys, scan.labels[rows], scan.labels_only[rows])
+    keys, rows = keys[is_image], rows[is_image]
     stored, labels = _listed(paths, keys) if paths else (None, _labels(records, scan.labels[rows]))
     offsets, sizes = scan.bounds[rows], np.diff(scan.bounds)[rows]
 
@@ -123,6 +115,23 @@ def _keys(records: Source, scan: _Scan, index: Source | None) -> tuple[Positions
         rows = np.searchsorted(scan.bounds, offsets)
     order = np.argsort(keys)
     return keys[order], rows[order]
+
+
+def _image_records(
+    records: Source, keys: Positions, labels: NDArray[np.float64], labels_only: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """A classic header says where the images end and the records that describe identities begin."""
+    if not len(keys) or not labels_only[0]:
+        return np.ones(len(keys), np.bool_)
+    end = labels[0]
+    if end > _MOST_EXACT_LABEL and np.isclose((~labels_only).sum(), end, rtol=1e-6):
+        return ~labels_only  # A float32 has rounded the count.
+    if not labels_only[keys >= end].all():
+        return np.ones(len(keys), np.bool_)  # No header, but a damaged image with several labels.
+    is_image = (keys > keys[0]) & (keys < end)
+    if is_image.sum() != end - keys[0] - 1:
+        raise damaged(records.name, f"its header promises {end - 1:,.0f} images")
+    return is_image
 
 
 def _labels(records: Source, labels: NDArray[np.float64]) -> Strings:

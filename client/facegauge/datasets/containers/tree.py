@@ -75,7 +75,7 @@ class Combined(Tree):
         self._indices = np.concatenate([part.indices for part in parts])
 
     def source(self, index: int) -> Source:
-        return self._trees[self._owners[index]].source(int(self._indices[index]))
+        return self._trees[int(self._owners[index])].source(int(self._indices[index]))
 
     def reader(self, indices: Positions, spool: Spool) -> Reader:
         inner = self._indices[indices]

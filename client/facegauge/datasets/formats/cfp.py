@@ -19,7 +19,9 @@ FILES = r"Pair_list_[FP]\.txt|Split/F[FP]/\d+/(same|diff)\.txt"
 def read_cfp(tree: Tree, format: Format) -> PairList:
     split = format.removeprefix("cfp-").upper()
     lists = {side: _image_list(tree, side) for side in set(split)}
-    left, right, mated, folds = [], [], [], []
+    left: list[Strings] = []
+    right: list[Strings] = []
+    mated, folds = [], []
     found = tree.find(rf"Split/{split}/\d+/(same|diff)\.txt")
     for fold in sorted({int(tree.name(index).split("/")[-2]) for index in found}) or [1]:
         for kind in ("same", "diff"):

@@ -72,7 +72,7 @@ def rows(text: str) -> Iterator[Row]:
 
 
 def parsed(source: Source, lines: Iterable[Row], parse: Callable[[list[str]], T], shape: str) -> Iterator[T]:
-    """Every row through `parse`, which raises ValueError. A title or header above the first row is skipped."""
+    """Every row through `parse`, which raises ValueError. Titles above the first row are skipped."""
     started = False
     for number, cells in lines:
         try:
@@ -90,8 +90,8 @@ def parsed(source: Source, lines: Iterable[Row], parse: Callable[[list[str]], T]
 
 
 def _is_title(cells: list[str]) -> bool:
-    numbers = sum(map(is_whole_number, cells))
-    return not any(map(is_image_name, cells)) and not is_whole_number(cells[0]) and 2 * numbers <= len(cells)
+    is_words = not is_whole_number(cells[0]) and 2 * sum(map(is_whole_number, cells)) <= len(cells)
+    return (is_words or len(cells) == 1) and not any(map(is_image_name, cells))
 
 
 def read_columns(
@@ -143,7 +143,7 @@ def _irregular_columns(source: Source, lines: Iterable[Row], types: Mapping[str,
             return str if kind is str else is_mated
         if np.issubdtype(kind, np.floating):
             return lambda cell: float(cell.replace(",", "."))
-        limits = np.iinfo(kind)  # type: ignore[type-var]
+        limits = np.iinfo(kind)
         return lambda cell: _within(whole_number(cell), limits.min, limits.max)
 
     converters = [converter(kind) for kind in types.values()]

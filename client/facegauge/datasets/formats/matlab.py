@@ -22,7 +22,7 @@ def _variables(source: Source, what: str) -> Iterator[dict[str, Any]]:
     data = source.read()
     try:
         with warnings.catch_warnings(action="ignore"):
-            variables = loadmat(io.BytesIO(data), squeeze_me=True, struct_as_record=False)
+            variables = loadmat(io.BytesIO(data), squeeze_me=True, struct_as_record=False)  # type: ignore[arg-type]
         yield dict(variables)
     except Exception as error:  # SciPy raises many types for a damaged file, and so does a wrong layout.
         raise InvalidInputError(f"{source.name} is not {what} ({error!r:.80}). Download it again.") from error

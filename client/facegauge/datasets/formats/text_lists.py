@@ -113,7 +113,7 @@ def _lfw_pair(cells: list[str]) -> _Pair:
 
 
 def _lfw(source: Source, lines: list[Row]) -> PairList:
-    """The header gives the folds and the mated pairs in each, or only the mated pairs of a development list."""
+    """The header gives the folds and the mated pairs in each. A development list gives only the latter."""
     start = next((at for at, (_, cells) in enumerate(lines) if _parses(_lfw_pair, cells)), 0)
     above = lines[start - 1][1] if start else []
     header = (
