@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from facegauge import published
-from facegauge.study.spec import read_study
+from facegauge.study.spec import parse_study
+from facegauge_common.documents import read_yaml
 from facegauge_common.errors import InvalidInputError, NotFoundError
 from facegauge_common.hub import is_hub_source
 from facegauge_embedder.architectures import ARCHITECTURES
@@ -13,6 +14,10 @@ from facegauge_embedder.library import Library
 EXAMPLES = Path(__file__).parents[2] / "examples"
 IN_THE_PAPER = {card.published_name: card for card in cards().values() if card.published_name}
 NEAR_CHANCE = {"IResNet_R100_MS1MV2", "hsface10k", "hsface300k"}
+
+
+def example(name):
+    return parse_study(read_yaml(EXAMPLES / name), EXAMPLES, name)
 
 
 def test_the_cards_describe_the_shipped_models():
@@ -66,7 +71,7 @@ def test_insightfaces_file_of_the_same_name_is_not_taken_for_auraface(tmp_path):
 
 
 def test_the_papers_study_has_all_its_models_and_datasets():
-    study = read_study(EXAMPLES / "paper.yaml")
+    study = example("paper.yaml")
     assert sorted(study.models) == sorted(card.name for card in IN_THE_PAPER.values())
     assert {(dataset.name, dataset.kind) for dataset in study.datasets} == set(
         published.results()[["dataset", "kind"]].itertuples(index=False, name=None)
@@ -78,7 +83,7 @@ def test_the_papers_study_has_all_its_models_and_datasets():
 
 
 def test_the_open_study_needs_nothing_by_hand():
-    study = read_study(EXAMPLES / "open.yaml")
+    study = example("open.yaml")
     assert all(cards()[name].licence == "Apache-2.0" for name in study.models)
     assert all(is_hub_source(cards()[name].weights) for name in study.models)
     assert all(is_hub_source(dataset.path) for dataset in study.datasets)

@@ -110,3 +110,15 @@ def test_an_unknown_name_stops_the_export_before_anything_is_written(folder, tmp
     )
     assert "Did you mean 'mine'" in result.stderr
     assert not (tmp_path / "o").exists()
+
+
+def test_files_and_a_studys_models_are_exported(folder, tmp_path):
+    (tmp_path / "study.yaml").write_text(
+        "models: [mine, {name: inline, weights: models/mine.onnx, input: {color: bgr}}, elsewhere.npz]\n"
+        "datasets: [{name: LFW, kind: real, path: lfw.bin}]"
+    )
+    add_model(tmp_path, "card", seed=1)
+    add_model(tmp_path, "bare", seed=2)
+    arguments = ["card.yaml", "bare.onnx", "--study", "study.yaml", "--models", "models", "--out", "out"]
+    printed = facegauge("models", "export", *arguments, cwd=tmp_path).stdout
+    assert re.findall(r"out/(\w+)--", printed) == ["card", "bare", "mine", "inline"]
