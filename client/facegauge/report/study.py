@@ -8,9 +8,11 @@ from facegauge.report.page import write_page
 from facegauge.report.sections import (
     agreement,
     answer,
+    audit,
     curves,
     domain_gap,
     fragility,
+    groups,
     methods,
     problems,
     rankings,
@@ -31,6 +33,8 @@ _SECTIONS = (
     ("Rankings", rankings.blocks),
     ("Curves", curves.blocks),
     ("Domain gap", domain_gap.blocks),
+    ("Audit", audit.blocks),
+    ("Groups", groups.blocks),
     ("Methods", methods.blocks),
 )
 

@@ -81,8 +81,10 @@ def _against_agreement(outputs: Outputs, pairs: _Pairs, samples: str) -> Iterato
         if found := [row.value for row in rows if row.model not in outputs.near_chance]:
             errors[name] = median(found)
     plots = [
-        *_scatter(outputs, distances, Axis("Mean FID to the real sets"), "Against FID"),
-        *_scatter(outputs, errors, Axis("Median EER of the models", percent=True), "Against separability"),
+        *agreement_plot(outputs, distances, Axis("Mean FID to the real sets"), "Against FID"),
+        *agreement_plot(
+            outputs, errors, Axis("Median EER of the models", percent=True), "Against separability"
+        ),
     ]
     if plots:
         yield Figure(
@@ -96,7 +98,7 @@ def _against_agreement(outputs: Outputs, pairs: _Pairs, samples: str) -> Iterato
         )
 
 
-def _scatter(outputs: Outputs, values: Mapping[str, float], x: Axis, title: str) -> Iterator[Plot]:
+def agreement_plot(outputs: Outputs, values: Mapping[str, float], x: Axis, title: str) -> Iterator[Plot]:
     known = [row for row in outputs.verdicts if not math.isnan(row.spearman + values.get(row.dataset, NAN))]
     if len(known) > 1:
         series = [
