@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from facegauge.analysis.api import estimate as estimate
     from facegauge.scoring.api import verification_metrics as verification_metrics
     from facegauge.study.api import run_study as run_study
+    from facegauge.training.api import train as train
 
 # Imported on first use, so that the command line starts without NumPy or pandas.
 _MODULES = {
     "analyze": "facegauge.analysis.api",
     "estimate": "facegauge.analysis.api",
     "run_study": "facegauge.study.api",
+    "train": "facegauge.training.api",
     "verification_metrics": "facegauge.scoring.api",
 }
 

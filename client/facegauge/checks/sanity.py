@@ -18,14 +18,14 @@ from facegauge_embedder.decode import decode
 from facegauge_embedder.failures import UnreadableError
 from facegauge_embedder.geometry import FACE_SIZE
 
-_SAMPLE = 8
+_SIZE_SAMPLE, _OUTPUT_SAMPLE = 8, 4
 _COLLAPSED_COSINE = 0.999
 
 
 def check_aligned(faces: Faces, input_sizes: Collection[tuple[int, int]]) -> None:
     if faces.benchmark.align != "none":
         return
-    sample = spread_images(faces, _SAMPLE)
+    sample = spread_images(faces, _SIZE_SAMPLE)
     for index, data in zip(sample, faces.benchmark.read(sample), strict=True):
         # The run itself names every unreadable image.
         with suppress(UnreadableError):
@@ -39,13 +39,13 @@ def check_aligned(faces: Faces, input_sizes: Collection[tuple[int, int]]) -> Non
 
 def check_output(embedder: CachedEmbedder, model: LoadedModel, faces: Faces, views: list[View]) -> list[str]:
     """Raises if an embedding is not finite, and warns if all of them are alike."""
-    sample = spread_images(faces, _SAMPLE)
+    sample = spread_images(faces, _OUTPUT_SAMPLE)
     rows = embedder.computed(
         lambda found: found.views[views.index(ORIGINAL)](sample), model, faces, views, sample
     )
     rows = rows[~np.isnan(rows[:, 0])].astype(np.float64)
     unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    if len(rows) < _SAMPLE // 2 or (unit @ unit.T).min() < _COLLAPSED_COSINE:
+    if len(rows) < _OUTPUT_SAMPLE or (unit @ unit.T).min() < _COLLAPSED_COSINE:
         return []
     return [
         f"{model.card.name} has collapsed: it gives nearly the same embedding for different images of "

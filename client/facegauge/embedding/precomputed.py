@@ -34,7 +34,6 @@ class EmbeddingsFile:
         self._names, views = self._load()
         self.dimension: int = views[0].shape[1]
         self.has_mirror = len(views) > 1
-        # The image that each row has stood for, so that one row never serves two datasets' different images.
         self._claimed = np.zeros(len(self._names), "S16")
 
     def match(self, benchmark: Benchmark) -> Indices:
@@ -46,6 +45,10 @@ class EmbeddingsFile:
                 f"{self._path.name} has no single row for these images of {benchmark.spec.name}: {some_of(absent)}. "
                 f"Its names look like '{self._names[0]}'. Name each row by its image's path in the dataset."
             )
+        return rows
+
+    def claim(self, rows: Indices, benchmark: Benchmark) -> None:
+        """Refuses a row that would stand for two different images, in this dataset or with an earlier one."""
         digests, claimed = benchmark.digests.view("S16"), self._claimed.copy()
         earlier = claimed[rows]
         claimed[rows] = digests
@@ -55,7 +58,6 @@ class EmbeddingsFile:
                 "Name rows by their whole paths, and give each dataset its own file: `embeddings: {NAME: FILE}`."
             )
         self._claimed = claimed
-        return rows
 
     def embeddings(self, rows: Indices, *, mirror: bool) -> Embeddings:
         views = self._load()[1][: 2 if mirror else 1]

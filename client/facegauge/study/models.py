@@ -71,6 +71,11 @@ class Precomputed:
         if faces.name in self.files:
             self.rows[faces.name] = self.files[faces.name].match(faces.benchmark)
 
+    def check_rows_are_not_shared(self, datasets: Sequence[Faces]) -> None:
+        for faces in datasets:
+            if faces.name in self.rows:
+                self.files[faces.name].claim(self.rows[faces.name], faces.benchmark)
+
     def fingerprint_on(self, faces: Faces) -> str | None:
         """None where it has no embeddings of that dataset."""
         if faces.name not in self.rows:

@@ -76,6 +76,8 @@ class ModelCard(BaseModel):
     licence: str = ""
     published_scores: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     published_name: str = ""
+    # How `facegauge train` made the model.
+    training: dict[str, Any] = {}
 
     @property
     def fingerprint(self) -> str:
@@ -100,7 +102,7 @@ def read_card(path: Path) -> ModelCard:
 def to_message(card: ModelCard) -> pb.ModelCard:
     """Leaves the path out: across a call, weights are known by their hash."""
     return pb.ModelCard(
-        weights_sha256=card.sha256, **card.model_dump(exclude={"weights", "source", "sha256"})
+        weights_sha256=card.sha256, **card.model_dump(exclude={"weights", "source", "sha256", "training"})
     )
 
 
