@@ -11,7 +11,7 @@ README = Path(__file__).parents[2] / "services" / "analyzer" / "README.md"
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="grpcurl is not on PATH")
 def test_the_examples_give_what_the_readme_says(analyzer_server):
-    correlate, judge, screen, compare = (
+    correlate, judge, screen, compare, match, audit = (
         json.loads(
             subprocess.check_output(["sh", "-c", example.replace("localhost:50053", analyzer_server.address)])
         )
@@ -24,3 +24,6 @@ def test_the_examples_give_what_the_readme_says(analyzer_server):
     )
     assert [each["status"] for each in screen["models"]] == ["healthy", "near_chance"]
     assert compare["distances"][0]["fid"] == pytest.approx(6)
+    assert match["nearest"]["values"] == [2, 2, 0]
+    assert match["similarity"]["values"][0] == pytest.approx(0.8)
+    assert audit["suspects"]["values"] == [0]
