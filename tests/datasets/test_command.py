@@ -81,7 +81,7 @@ def test_an_aligned_copy_of_ijb_is_not_warped_again(tmp_path):
     landmarks = {data: build.ARCFACE_POINTS * 0.4 for images in PEOPLE.values() for data in images}
     path = build.write_zip(tmp_path / "ijb.zip", build.ijb_files(PEOPLE, landmarks=landmarks))
     run("align", path, "--out", tmp_path / "copy")
-    original, copy = benchmark(path), benchmark(tmp_path / "copy")
+    original, copy = benchmark(path), benchmark(tmp_path / "copy/IJBC")
     assert (original.align, copy.align) == ("landmarks", "none")
     assert np.array_equal(copy.protocol.templates, original.protocol.templates)
     assert list(map(_color, copy.read(range(16)))) == list(map(_color, original.read(range(16))))

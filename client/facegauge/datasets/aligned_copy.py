@@ -14,7 +14,7 @@ from facegauge.datasets.formats.pair_list import write_pairs
 from facegauge.datasets.names import Positions, Strings
 from facegauge.datasets.opening import ALIGNED_MARK, image_set
 from facegauge.datasets.protocol import PairProtocol
-from facegauge.datasets.recognising import PROTOCOL_FILES, locate, read_protocol, recognise
+from facegauge.datasets.recognising import locate, protocol_files, read_protocol, recognise
 from facegauge.datasets.remarks import Remarks
 from facegauge.datasets.spec import DatasetSpec
 from facegauge.embedding.aligning import align_images
@@ -68,8 +68,9 @@ def write_aligned_copy(
                 f"No image of {spec.path} could be aligned ({name}: {reason}). "
                 "Check the images and the detector."
             )
-        for index in dataset.tree.find(PROTOCOL_FILES):
-            _write(folder / dataset.tree.name(index), dataset.tree.source(index).read())
+        lists = protocol_files(dataset)
+        for index in range(len(lists.names)):
+            _write(folder / lists.name(index), lists.source(index).read())
         if draft and isinstance(draft.protocol, PairProtocol):
             write_pairs(draft.protocol, bulk.to_numpy(targets), folder / "pairs.csv")
         failures = dict(sorted(failures.items()))
@@ -79,7 +80,8 @@ def write_aligned_copy(
             "alignment": alignment.fingerprint,
             "failures": failures,
         }
-        _write(folder / ALIGNED_MARK, json.dumps(mark, indent=2).encode())
+        # Beside the images, so that it is seen whichever folder above them a study names.
+        _write(folder / bulk.common_folder(targets) / ALIGNED_MARK, json.dumps(mark, indent=2).encode())
     return AlignedCopy(len(indices) - len(failures), failures)
 
 

@@ -17,8 +17,8 @@ _FINGERPRINT_VERSION = b"facegauge dataset 1"
 
 
 def digests_of(images: ImageSet) -> Digests:
-    joined = b"".join(content_digest(images.read([index])[0]) for index in range(len(images)))
-    return np.frombuffer(joined, f"V{DIGEST_BYTES}")
+    digests = (content_digest(images.read([index])[0]) for index in range(len(images)))
+    return np.fromiter(digests, f"V{DIGEST_BYTES}", len(images))
 
 
 def fingerprint(protocol: Protocol, digests: Digests, landmarks: NDArray[np.float32] | None) -> str:
@@ -77,7 +77,7 @@ def pair_keys(protocol: PairProtocol, digests: Digests) -> NDArray[np.intp]:
     """A number for each pair, which is the same for the same two files in either order."""
     content = np.unique(digests, return_inverse=True)[1]
     left, right = content[protocol.left], content[protocol.right]
-    return np.minimum(left, right) * len(content) + np.maximum(left, right)
+    return np.asarray(np.minimum(left, right) * len(content) + np.maximum(left, right))
 
 
 def pixel_sizes(images: ImageSet, most: int) -> Counter[tuple[int, int] | None]:

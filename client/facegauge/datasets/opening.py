@@ -4,6 +4,7 @@ import logging
 from contextlib import ExitStack
 
 import numpy as np
+import pyarrow as pa
 
 from facegauge.covariates.attributes import read_attributes
 from facegauge.covariates.grouping import groupings
@@ -37,6 +38,13 @@ _RAW_ALIGNMENTS: dict[str, Align] = {
 
 def open_benchmark(spec: DatasetSpec, seed: int = 0) -> Benchmark:
     """Reads the protocol, or samples one, and checks and hashes every image that it uses."""
+    benchmark = _benchmark(spec, seed)
+    # Arrow would keep the listing's memory for itself, and a study holds many benchmarks open.
+    pa.default_memory_pool().release_unused()
+    return benchmark
+
+
+def _benchmark(spec: DatasetSpec, seed: int) -> Benchmark:
     remarks = Remarks()
     dataset, located = locate(spec, remarks)
     draft = read_protocol(dataset, located, seed, remarks)

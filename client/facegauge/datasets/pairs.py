@@ -40,7 +40,7 @@ def sampled(images: Collection, spec: DatasetSpec, seed: int, remarks: Remarks) 
         keep = _in_folds(drawn.folds + np.int64(1), spec.folds, images.location)
         folds = _checked_folds(drawn.folds[keep] + np.int64(1), drawn.mated[keep], images.location)
         drawn = PairProtocol(drawn.left[keep], drawn.right[keep], drawn.mated[keep], folds)
-    used, inverse = np.unique(np.concatenate([drawn.left, drawn.right]), return_inverse=True)
+    used, inverse = np.unique(np.concatenate([drawn.left, drawn.right]).astype(np.int64), return_inverse=True)
     left, right = np.split(inverse.astype(np.int32), 2)
     protocol = dataclasses.replace(drawn, left=left, right=right)
     return Draft(

@@ -13,7 +13,8 @@ from facegauge.datasets.containers.reading import Source
 from facegauge.datasets.containers.tree import Combined, Part, Tree
 from facegauge.datasets.draft import Draft
 from facegauge.datasets.formats import cfp, galleries, ijb
-from facegauge.datasets.formats.templates import read_members, template_draft
+from facegauge.datasets.formats.members import read_members
+from facegauge.datasets.formats.templates import template_draft
 from facegauge.datasets.remarks import Remarks
 from facegauge.datasets.spec import DatasetSpec, Format
 from facegauge_common.errors import InvalidInputError, NotFoundError
@@ -46,7 +47,7 @@ def locate(spec: DatasetSpec, remarks: Remarks) -> tuple[Dataset, DatasetSpec]:
 
 
 def read_protocol(dataset: Dataset, spec: DatasetSpec, seed: int, remarks: Remarks) -> Draft:
-    images, tree, format = dataset.images, _protocol_files(dataset), recognise(dataset, spec)
+    images, tree, format = dataset.images, protocol_files(dataset), recognise(dataset, spec)
     if spec.pairs and format in (
         "identities",
         "bin",
@@ -97,7 +98,7 @@ def read_protocol(dataset: Dataset, spec: DatasetSpec, seed: int, remarks: Remar
     return pairs.listed(images, listed, preferred, spec, remarks)
 
 
-def _protocol_files(dataset: Dataset) -> Tree:
+def protocol_files(dataset: Dataset) -> Tree:
     """`select` may choose among protocols, or only among copies of one protocol's images."""
     tree = dataset.selected if dataset.selected.find(PROTOCOL_FILES) else dataset.tree
     indices = np.array(tree.find(PROTOCOL_FILES), np.int64)
@@ -108,7 +109,7 @@ def recognise(dataset: Dataset, spec: DatasetSpec) -> Format:
     """Any list counts as `pair-list` here. Its contents then say which kind it is."""
     if spec.format:
         return spec.format
-    images, tree = dataset.images, _protocol_files(dataset)
+    images, tree = dataset.images, protocol_files(dataset)
     if spec.templates or tree.find(_TEMPLATES):
         return "templates"
     if tree.find(ijb.MEMBERS):

@@ -67,6 +67,16 @@ def read_exactly(stream: IO[bytes], size: int) -> bytes:
     return data
 
 
+@contextmanager
+def descriptor(path: Path) -> Iterator[int]:
+    """Opens a file with one system call, where a file object takes several."""
+    file = os.open(path, os.O_RDONLY)
+    try:
+        yield file
+    finally:
+        os.close(file)
+
+
 class Spool:
     """A private temporary file with no name, made on first use and gone with the last process that has it."""
 
@@ -126,9 +136,10 @@ class Place:
     start: int = 0
 
     def read_at(self, offset: int, size: int) -> bytes:
-        with self.path.open("rb") as file:
-            file.seek(self.start + offset)
-            return read_exactly(file, size)
+        with descriptor(self.path) as file:
+            if len(data := os.pread(file, size, self.start + offset)) != size:
+                raise EOFError
+            return data
 
 
 @dataclass(frozen=True, eq=False)

@@ -128,7 +128,7 @@ def _image_records(
         return ~labels_only  # A float32 has rounded the count.
     if not labels_only[keys >= end].all():
         return np.ones(len(keys), np.bool_)  # No header, but a damaged image with several labels.
-    is_image = (keys > keys[0]) & (keys < end)
+    is_image: NDArray[np.bool_] = (keys > keys[0]) & (keys < end)
     if is_image.sum() != end - keys[0] - 1:
         raise damaged(records.name, f"its header promises {end - 1:,.0f} images")
     return is_image

@@ -1,9 +1,11 @@
 """A zip archive. `zipfile` lists and unpacks it, but its object for each entry is traded for arrays."""
 
 import io
+import os
 import stat
 import struct
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegauge.datasets import names as bulk
-from facegauge.datasets.containers.reading import Place, Reader, Source, Spool, read_exactly, reading
+from facegauge.datasets.containers.reading import Place, Reader, Source, Spool, descriptor, reading
 from facegauge.datasets.containers.tree import Tree, check_member_sizes, link_target, with_links
 from facegauge.datasets.names import Positions
 from facegauge_common.errors import InvalidInputError
@@ -59,8 +61,8 @@ class Zip(Tree):
 
     def source(self, index: int) -> Source:
         entry, name = self._entries[index], f"{self.location}/{self.name(index)}"
-        with reading(name), self._path.open("rb") as file:
-            start = _seek_data(file, entry)
+        with reading(name), descriptor(self._path) as file:
+            start = _data_start(file, int(entry["header"]))
         packed = Source.on_disk(self._path).part(name, start, int(entry["packed"]))
 
         @contextmanager
@@ -83,18 +85,26 @@ class _Entries:
 
     def __call__(self, index: int) -> bytes:
         entry = self.entries[index]
-        with self.path.open("rb") as file:
-            _seek_data(file, entry)
-            # One more byte than promised makes the library reach the end, where it checks the CRC.
-            return _unpacking(file, entry).read(int(entry["size"]) + 1)
+        header, packed_size, size, crc, method = entry.item()
+        with descriptor(self.path) as file:
+            packed = os.pread(file, packed_size, _data_start(file, header))
+        # The two usual methods skip the library's stream, which costs more than they do.
+        if method == zipfile.ZIP_STORED:
+            data = packed
+        elif method == zipfile.ZIP_DEFLATED:
+            data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, size + 1)
+        else:
+            data = _unpacking(io.BytesIO(packed), entry).read(size)
+        if (len(data), zlib.crc32(data)) != (size, crc):
+            raise zipfile.BadZipFile(f"its checksum in {self.path} is wrong")
+        return data
 
 
-def _seek_data(file: IO[bytes], entry: Any) -> int:
-    file.seek(int(entry["header"]))
-    magic, name_size, extra_size = _LOCAL_HEADER.unpack(read_exactly(file, _LOCAL_HEADER.size))
+def _data_start(file: int, header: int) -> int:
+    magic, name_size, extra_size = _LOCAL_HEADER.unpack(os.pread(file, _LOCAL_HEADER.size, header))
     if magic != b"PK\x03\x04":
         raise zipfile.BadZipFile("its entry has no header")
-    return file.seek(name_size + extra_size, io.SEEK_CUR)
+    return int(header + _LOCAL_HEADER.size + name_size + extra_size)
 
 
 def _unpacking(packed: Any, entry: Any) -> IO[bytes]:

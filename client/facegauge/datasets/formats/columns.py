@@ -126,8 +126,6 @@ def _regular_columns(source: Source, types: Mapping[str, type]) -> list[Any]:
             pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=delimiter),
             pyarrow.csv.ConvertOptions(column_types=arrow_types, null_values=[]),
-            # Arrow's own pool would hold on to the memory afterwards.
-            memory_pool=pa.system_memory_pool(),
         )
     return [
         bulk.replaced(bulk.joined(table[name].chunks), r"^\s*(.*?)\s*$", r"\1")

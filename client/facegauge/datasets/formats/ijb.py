@@ -10,7 +10,8 @@ from facegauge.datasets.containers.reading import Source
 from facegauge.datasets.containers.tree import Tree
 from facegauge.datasets.draft import Draft
 from facegauge.datasets.formats.columns import parsed, read_columns, rows, text_of, whole_number
-from facegauge.datasets.formats.templates import LANDMARK_COLUMNS, Members, Search, template_draft
+from facegauge.datasets.formats.members import LANDMARK_COLUMNS, Members, Search
+from facegauge.datasets.formats.templates import template_draft
 from facegauge.datasets.remarks import Remarks
 from facegauge_common.errors import InvalidInputError
 
