@@ -22,9 +22,10 @@ def published_blocks(published):
 
 @pytest.fixture(scope="session")
 def small_study(tmp_path_factory):
-    """Six models with odd names on four pair sets, an identification set and a set with a damaged image."""
+    """Six models with odd names, the last near chance, on pair sets, a gallery and a damaged set."""
     folder = tmp_path_factory.mktemp("material")
-    cards = write_models(folder, seed=0, identities=40, families=FAMILIES[:2])
+    families = [each for each in FAMILIES if each.name in ("edges", "eyes", "corner")]
+    cards = write_models(folder, seed=0, identities=40, families=families)
     models = [
         {**card, "name": name, "weights": str(folder / card["weights"])}
         for card, name in zip(cards, pages.ODD_MODELS, strict=True)

@@ -101,13 +101,13 @@ def test_names_stay_text_in_tables_legends_axes_and_hovers(open_report, run):
     menu(page, "ranks", "Dataset").select_option(ODD_SYNTHETIC)
     plot = drawn(page, "ranks").locator(".plot").first
     assert plot.locator(".xtitle").text_content() == f"Rank on {ODD_REAL}"
-    hovers = []
-    for point in range(len(ODD_MODELS)):
+    hovers, healthy = [], ODD_MODELS[:-1]
+    for point in range(len(healthy)):
         plot.evaluate("(plot, pointNumber) => Plotly.Fx.hover(plot, [{curveNumber: 1, pointNumber}])", point)
         page.wait_for_function(
             "seen => !seen.includes(document.querySelector('.hovertext')?.textContent ?? '')",
             arg=["", *hovers],
         )
         hovers.append(plot.locator(".hovertext").text_content())
-    assert {text.split("Rank on")[0] for text in hovers} == set(ODD_MODELS)
+    assert {text.split("Rank on")[0] for text in hovers} == set(healthy)
     assert all(f"Rank on {ODD_SYNTHETIC}: " in text for text in hovers)

@@ -93,6 +93,7 @@ def test_differences_have_the_right_sign_and_significance(run, run_blocks):
     rows = zip(*map(tests.text, ("dataset", "metric", "first", "second", "significant")), strict=True)
     pairs = [(a, b, real == "True") for *cell, a, b, real in rows if cell == ["plain", "accuracy"]]
     assert len(pairs) == 15
+    assert {significant for *_, significant in pairs} == {True, False}
     for first, second, significant in pairs:
         for a, b in ((first, second), (second, first)):
             expected = scores[a]["Accuracy (%)"].value - scores[b]["Accuracy (%)"].value

@@ -26,11 +26,21 @@ class DemoSet:
     kind: str
     variation: Variation
     diversity: float = 1.0
+    # The attributes to give error rates by.
+    groups: tuple[str, ...] = ()
+
+    def entry(self) -> dict[str, object]:
+        entry: dict[str, object] = {"name": self.name, "kind": self.kind, "path": f"faces/{self.name}"}
+        if self.groups:
+            entry |= {"attributes": f"faces/{self.name}.csv", "groups": list(self.groups)}
+        return entry
 
 
 SETS = (
     DemoSet("Everyday", "real", Variation(pose=0.4, light=0.4, occlusion=0.05, ageing=0.25)),
-    DemoSet("Cross-pose", "real", Variation(pose=0.75, light=0.4, occlusion=0.05, ageing=0.25)),
+    DemoSet(
+        "Cross-pose", "real", Variation(pose=0.75, light=0.4, occlusion=0.05, ageing=0.25), groups=("pose",)
+    ),
     DemoSet("Cross-age", "real", Variation(pose=0.45, light=0.5, occlusion=0.1, ageing=0.5)),
     DemoSet("Faithful", "synthetic", Variation(pose=0.55, light=0.45, occlusion=0.07, ageing=0.35)),
     DemoSet(
@@ -80,7 +90,7 @@ def write_material(folder: Path, seed: int = 0) -> Path:
         "note": NOTE,
         "seed": seed,
         "models": [{**card, "weights": f"models/{card['weights']}"} for card in cards],
-        "datasets": [{"name": each.name, "kind": each.kind, "path": f"faces/{each.name}"} for each in SETS],
+        "datasets": [each.entry() for each in SETS],
         "fid": {"model": "edges-32"},
     }
     write_text(study, yaml.safe_dump(entries, sort_keys=False))

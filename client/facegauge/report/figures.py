@@ -113,6 +113,12 @@ def _heatmap(table: Table) -> Sheet:
         for x, cell in enumerate(row[1:]):
             if cell.fill:
                 axes.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=cell.fill, edgecolor="white"))
-            axes.text(x, y - 0.16 * bool(cell.detail), cell.text + cell.marks, **centred)
+            axes.text(
+                x,
+                y - 0.16 * bool(cell.detail),
+                cell.text + cell.marks,
+                weight="bold" if cell.bold else "normal",
+                **centred,
+            )
             axes.text(x, y + 0.25, cell.detail, size=5.5, **centred)
     return sheet

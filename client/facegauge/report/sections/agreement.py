@@ -109,7 +109,7 @@ def _means(outputs: Outputs, statistic: str, models: str) -> Table | None:
         "column averages EER, ZeroFMR, FMR100 and FMR1000. The counterpart of the benchmark paper's "
         f"{counterpart}",
         ["Dataset", *map(label, metrics), "Mean of four"],
-        [row(name) for name in outputs.datasets],
+        [row(name) for name in outputs.datasets if any((name, metric) in found for metric in metrics)],
         heatmap=True,
     )
 

@@ -121,8 +121,8 @@ def _limits_of_scores(outputs: Outputs) -> Iterator[Point]:
     if broken := outputs.near_chance:
         yield Point(
             f"{counted(len(broken), 'model')} {verb(broken, 'scores', 'score')} near chance.",
-            f"{listed(broken)} may be loaded wrongly. Such models distort correlations, so the verdicts "
-            "leave them out.",
+            f"{listed(broken)} may be loaded wrongly."
+            + " Such models distort correlations, so the verdicts leave them out." * bool(outputs.verdicts),
             "bad",
         )
     if homes := outputs.homes:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from facegauge.report.cells import Cell, count, number, percent
-from facegauge.report.content import Axis, Block, Figure, Table
+from facegauge.report.content import Axis, Block, Figure, Plot, Table
 from facegauge.report.outputs import Outputs
 from facegauge.report.rows import Row, distinct, read_rows
 from facegauge.report.sections import audit_findings
@@ -98,7 +98,7 @@ def _judges(models: float) -> str:
 
 
 def _against_agreement(outputs: Outputs, rows: list[Row]) -> Iterator[Figure]:
-    plots = []
+    plots: list[Plot] = []
     for column, axis in (("separability", f"Separability, {_D_PRIME}"), ("diversity", "Diversity")):
         values = {row.dataset: getattr(row, column) for row in rows if row.dataset in outputs.synthetic}
         values = {name: value for name, value in values.items() if math.isfinite(value)}

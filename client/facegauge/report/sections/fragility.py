@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from facegauge.report.cells import Cell, count, decimal, number, span
+from facegauge.report.cells import MISSING, Cell, count, decimal, number, span
 from facegauge.report.content import Block, Table
 from facegauge.report.outputs import Outputs
 from facegauge.report.rows import Row, read_rows, where
@@ -35,7 +35,7 @@ def _panels(outputs: Outputs) -> Table:
         "panels",
         "The verdict with other sets of models",
         f"Mean correlations of {in_sentence(outputs.metric)} with the real sets. Near-chance models are "
-        "last everywhere, which can make any two datasets look alike. A home score is one on the model's "
+        "last on most datasets, which can make any two look alike. A home score is one on the model's "
         "own training set.",
         [
             "Dataset",
@@ -65,7 +65,7 @@ def _leaving_out(outputs: Outputs) -> Table:
         return Cell(row.name, detail=f"{RHO} moves by {decimal(row.change, 3)}")
 
     def extent(low: float, high: float) -> Cell:
-        return Cell(span(low, high) or Cell().text, low=low, high=high)
+        return Cell(span(low, high) or MISSING, low=low, high=high)
 
     verdicts = {row.dataset: row for row in outputs.verdicts}
     return Table(

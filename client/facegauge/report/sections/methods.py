@@ -1,13 +1,15 @@
 """How the figures were made, from what, and whose they are."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from facegauge.record import Record
-from facegauge.report.cells import NAN, Cell, count
+from facegauge.report.cells import MISSING, NAN, Cell, Tone, count
 from facegauge.report.content import Block, Point, Points, Table
 from facegauge.report.outputs import Outputs
-from facegauge.report.wording import RHO
+from facegauge.report.rows import distinct, where
+from facegauge.report.wording import RHO, listed
 
 _CONVENTIONS = {
     "exact": "Each embedding is summed with that of the mirror image. Each fold's threshold is the best "
@@ -17,6 +19,7 @@ _CONVENTIONS = {
     "borsukiewicz": "Pair sets use no mirror image. Each fold's threshold comes from the benchmark "
     "paper's grid and tie rule.",
 }
+_HEALTH_TONES: dict[str, Tone] = {"near_chance": "bad", "unchecked": "doubtful"}
 _SHORT_HASH = 12
 
 
@@ -26,6 +29,7 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
         yield _models(outputs)
     if outputs.datasets:
         yield _datasets(outputs)
+    yield from _notes(outputs.record)
     yield provenance(outputs.record)
 
 
@@ -37,6 +41,12 @@ def _methods(outputs: Outputs) -> Iterator[Point]:
         "ZeroFMR are the FNMR where the FMR is at most 1%, 0.1% and 0, and the EER is where the two rates "
         "meet.",
     )
+    if any(not math.isnan(row.low) for row in outputs.results):
+        yield Point(
+            "Intervals on scores.",
+            "These resample identities where the dataset names them, and otherwise pairs. Paired tests "
+            "between models share the same resamples.",
+        )
     if record.convention in _CONVENTIONS:
         yield Point(f"Convention: {record.convention}.", _CONVENTIONS[record.convention])
     if outputs.agreement and (resamples := record.analysis.get("resamples")):
@@ -70,7 +80,7 @@ def _models(outputs: Outputs) -> Table:
         if result := results.get(name):
             row |= {"Family": _text(result.family), "Trained on": _text(result.trained_on)}
         if check := health.get(name):
-            tone: Any = {"near_chance": "bad", "unchecked": "doubtful"}.get(check.status, "")
+            tone = _HEALTH_TONES.get(check.status, "")
             row["Health"] = Cell(check.status.replace("_", " "), tone=tone, hover=check.reason)
         if record := records.get(name):
             row |= {
@@ -85,19 +95,32 @@ def _models(outputs: Outputs) -> Table:
 
 def _datasets(outputs: Outputs) -> Table:
     records = {each.name: each for each in outputs.record.datasets}
+    counted = dict.fromkeys(key for each in records.values() for key in each.counts)
     rows = []
     for name in outputs.datasets:
-        scored = {row.model for row in outputs.results if row.dataset == name}
+        scored = distinct(where(outputs.results, dataset=name), "model")
         row = {"Dataset": Cell(name), "Kind": _text(outputs.kinds[name]), "Models": count(len(scored))}
         if record := records.get(name):
-            row |= {"Format": _text(record.format), "Alignment": _text(record.align)}
-            row |= {_heading(key): count(value) for key, value in record.counts.items()}
-            row["No face found"] = count(
-                len(record.failed_to_enrol) or NAN, hover=", ".join(record.failed_to_enrol[:20])
-            )
-            row |= {"Fingerprint": _hash(record.fingerprint), "Notes": _text(" ".join(record.notes))}
+            lost = record.failed_to_enrol
+            row |= {_heading(key): count(record.counts.get(key, NAN)) for key in counted}
+            row |= {
+                "No face found": count(len(lost) or NAN, hover=listed(lost, 20)),
+                "Format": _text(record.format),
+                "Alignment": _text(record.align),
+                "Fingerprint": _hash(record.fingerprint),
+            }
         rows.append(row)
     return _table("Datasets", "The counterpart of the benchmark paper's Table 1.", rows)
+
+
+def _notes(record: Record) -> Iterator[Table]:
+    datasets = defaultdict(list)
+    for dataset in record.datasets:
+        for note in dataset.notes:
+            datasets[note].append(dataset.name)
+    if datasets:
+        rows = [[Cell(", ".join(names)), Cell(note)] for note, names in datasets.items()]
+        yield Table("dataset-notes", "How the datasets were read and scored", "", ["Datasets", "Note"], rows)
 
 
 def provenance(record: Record) -> Table:
@@ -120,9 +143,8 @@ def provenance(record: Record) -> Table:
 
 def _table(title: str, caption: str, rows: list[dict[str, Cell]]) -> Table:
     """Without the columns that would be empty."""
-    columns = list(
-        dict.fromkeys(name for row in rows for name, cell in row.items() if cell.text != Cell().text)
-    )
+    headings = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in headings if any(row.get(name, Cell()).text != MISSING for row in rows)]
     return Table(
         title.lower(), title, caption, columns, [[row.get(name, Cell()) for name in columns] for row in rows]
     )

@@ -29,7 +29,7 @@ def _figure(outputs: Outputs, dataset: str, metric: str) -> Figure | None:
     return Figure(
         "ranks",
         f"Ranks by {in_sentence(metric)}: {dataset} against the others",
-        f"One point for each of {outputs.describe_panel('healthy')}, with the best at the top right. A "
+        f"The points are {outputs.describe_panel('healthy')}, with the best at the top right. A "
         f"point above the diagonal is a model that {dataset} flatters.",
         plots,
         columns=3 if len(plots) in (1, 2, 3, 5, 6) else 4,
