@@ -64,7 +64,7 @@ class Table:
         return values
 
     def _spelled_numbers(self, column: str) -> NDArray[np.float64]:
-        cells = self.cells[column].str.replace("\N{MINUS SIGN}", "-").str.lstrip("'")
+        cells = self.cells[column].str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.lstrip("'")
         percent = cells.str.endswith("%").to_numpy()
         cells = cells.str.removesuffix("%").str.strip()
         if (commas := cells.str.contains(",", regex=False)).any():

@@ -3,8 +3,10 @@
 import pickle
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import facegauge
 from facegauge.audit.tables import AuditTables
@@ -174,3 +176,28 @@ def test_a_refused_check_costs_no_results(material, tmp_path, monkeypatch):
 def test_mistakes_in_the_entry(material, audit, words):
     with pytest.raises((InvalidInputError, NotFoundError), match=words):
         run(material, "real", audit=audit)
+
+
+def test_templates_that_are_mates_count_as_one_person(material, tmp_path):
+    members = [(f"p{n:03}/{image}.png", f"t{n}_{image}") for n in range(40) for image in range(2)]
+    pairs = [(f"t{n}_0", f"t{(n + apart) % 40}_1", 1 - apart) for n in range(40) for apart in (0, 1)]
+    entry = {"name": "pooled", "kind": "real", "path": str(material / "real")}
+    for key, rows, columns in (
+        ("templates", members, "image template"),
+        ("pairs", pairs, "left right label"),
+    ):
+        entry[key] = str(tmp_path / f"{key}.csv")
+        pd.DataFrame(rows, columns=columns.split()).to_csv(entry[key], index=False)
+    result = run(material, entry, "made")
+    assert result.audit_leakage[["reference_identities", "leaked"]].to_numpy().tolist() == [[40, 1]]
+    assert 0 < result.audit["diversity"][0] < 0.2
+
+
+def test_embeddings_from_a_file_are_audited(material, tmp_path):
+    files = sorted((material / "made").glob("*/*.png"))
+    rows = toys.projected([np.asarray(Image.open(file)) for file in files], dimension=256)
+    np.savez(tmp_path / "m.npz", names=[f"{file.parent.name}/{file.name}" for file in files], embeddings=rows)
+    reference = {"name": "training", "path": str(material / "real")}
+    result = run(material, "made", models=[str(tmp_path / "m.npz")], audit={"reference": reference})
+    assert result.audit_duplicates["identity_b"].tolist() == ["twin"]
+    assert skipped(result) == {("made", "leakage"): "m has no embeddings of training."}

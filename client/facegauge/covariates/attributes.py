@@ -104,7 +104,9 @@ def read_attributes(
         return None
     table, key = _read(local_path(spec.attributes))
     keys = (*_IMAGE_KEYS, *_IDENTITY_KEYS)
-    found = Attributes(table.source, {name: _column(table, name) for name in table.cells if name not in keys})
+    found = Attributes(
+        table.source, {name: _column(table, name) for name in table.cells.columns if name not in keys}
+    )
     if not (found.columns and len(table)):
         raise InvalidInputError(f"{table.source} has no attributes. Add a column beside {key}, and its rows.")
     for name, edges in spec.ranges.items():
@@ -155,8 +157,8 @@ def _column(table: Table, name: str) -> Attribute:
         position = {key: code for code, key in enumerate(sorted(by_key))}
         merged = np.array([position.get(_folded(each), UNKNOWN) for each in spellings])
         return Attribute(name, merged[codes], tuple(by_key[key] for key in position), not_numbers)
-    codes, distinct = pd.factorize(numbers, sort=True)
-    return Attribute(name, codes.astype(np.int64), tuple(map(_number, distinct)), numbers)
+    ranks, distinct = pd.factorize(numbers, sort=True)
+    return Attribute(name, ranks.astype(np.int64), tuple(map(_number, distinct)), numbers)
 
 
 def _folded(value: str) -> str:

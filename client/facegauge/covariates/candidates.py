@@ -100,7 +100,8 @@ def _partners(
     alike = [each.attribute.codes for each in conditions if each.rule.values == "same"]
     cells = np.zeros(len(images), np.int64)
     for codes in [identities, *alike] if mated else alike:
-        cells = np.unique(cells << 32 | codes[images], return_inverse=True)[1]
+        keys: Positions = cells << 32 | codes[images]
+        cells = np.searchsorted(np.unique(keys), keys)
     order = np.argsort(cells, kind="stable")
     images, cells = images[order], cells[order]
     if split := next((each for each in conditions if len(set(each.sides)) == 2), None):
