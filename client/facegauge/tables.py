@@ -101,7 +101,7 @@ def decode_text(data: bytes, source: str) -> str:
 
 
 def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None) -> Table:
-    """The table under the first line that names the required columns. `aliases` maps other headings to ours."""
+    """The table under the first line that names the required columns, or their `aliases`."""
     return parse_table(read_text(path), str(path), required, aliases)
 
 

@@ -22,3 +22,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def make_private_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_private_folder(path.parent)
+        path.mkdir(0o700, exist_ok=True)

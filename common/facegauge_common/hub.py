@@ -66,5 +66,6 @@ def _explained(source: str) -> Iterator[None]:
     except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
         cause = str(error).strip().partition("\n")[0]
         raise NotFoundError(
-            f"Cannot download {source} ({cause}). Check the name and your access, or download it and give its path."
+            f"Cannot download {source} ({cause}). Check the name and your access, "
+            "or download it and give its path."
         ) from error

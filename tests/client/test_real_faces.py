@@ -16,8 +16,8 @@ INPUTS = {
     "mobilefacenet_ms1m": {"mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]},
     "mobilefacenet_casia_112x96": {"std": 128, "fit": "crop"},
 }
-# From insightface's ten-fold function and direct counting: accuracy, its spread, EER, FMR100, FMR1000, ZeroFMR,
-# and accuracy without the mirror.
+# From insightface's ten-fold function and direct counting: accuracy, its spread, EER, FMR100, FMR1000,
+# ZeroFMR, and accuracy without the mirror.
 LFW = {
     "edgeface_xxs": (0.99567, 0.00291, 0.00567, 0.00467, 0.00733, 0.01533, 0.99533),
     "edgeface_xs": (0.99550, 0.00269, 0.00500, 0.00367, 0.00767, 0.01333, 0.99517),

@@ -107,7 +107,10 @@ def test_paths_start_at_the_study_file_and_names_stay_as_typed(run, networks, pe
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
         for path in people["easy"].rglob("*.png"):
             archive.write(path, path.relative_to(people["easy"].parent))
-    text = "\ufeffconvention: Exact\nmodels:\n- {name: 007, weights: m.onnx}\n- card.yaml\ndatasets:\n- {name: no, kind: Real, path: set.zip}\n"
+    text = (
+        "\ufeffconvention: Exact\nmodels:\n- {name: 007, weights: m.onnx}\n- card.yaml\ndatasets:\n- "
+        "{name: no, kind: Real, path: set.zip}\n"
+    )
     results = run(saved(text)).results
     assert (list(results["model"].unique()), list(results["dataset"].unique())) == (["007", "card"], ["no"])
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegauge_common.errors import FacegaugeError
-from facegauge_common.files import atomic_path
+from facegauge_common.files import atomic_path, make_private_folder
 
 SUFFIX = ".npz"
 
@@ -60,9 +60,3 @@ def read_entry(path: Path, *names: str) -> Arrays | None:
 def _read_array(archive: ZipFile, name: str) -> NDArray[Any]:
     # Reading the member whole checks its CRC before its header is believed.
     return np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-
-
-def make_private_folder(path: Path) -> None:
-    if not path.is_dir():
-        make_private_folder(path.parent)
-        path.mkdir(0o700, exist_ok=True)

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from facegauge.cache.embeddings import EmbeddingStore
 from facegauge.cache.entries import SUFFIX, read_entry, write_entry
-from facegauge.folders import cache_folder
 from facegauge_common.fingerprints import fingerprint
+from facegauge_common.folders import cache_folder
 
 Result = TypeVar("Result", bound=BaseModel)
 

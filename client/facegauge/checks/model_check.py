@@ -64,4 +64,7 @@ def is_study_file(path: Path) -> bool:
 
 
 def _loads(name: str, size: Sequence[int], dimension: int, backend: str) -> str:
-    return f"{name} runs on {backend}, from {size[0]} x {size[1]} pixels to {dimension} values, the same at any batch size."
+    return (
+        f"{name} runs on {backend}, from {size[0]} x {size[1]} pixels to {dimension} values, "
+        "the same at any batch size."
+    )

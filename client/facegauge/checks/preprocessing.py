@@ -71,8 +71,10 @@ class Ranking(BaseModel):
         if not (best := next((trial for trial in self.trials if trial.beats_card), None)):
             return None
         return (
-            f"{model} is probably fed wrongly. On {best.pairs} pairs of {dataset}, d-prime is {best.d_prime:.1f} "
-            f"with {best.label}, and {self.own.d_prime or 0:.1f} as its card has it. Set `input: {best.setting}`."
+            f"{model} is probably fed wrongly. On {best.pairs} pairs of {dataset}, "
+            f"d-prime is {best.d_prime:.1f} "
+            f"with {best.label}, and {self.own.d_prime or 0:.1f} as its card has it. Set `input: "
+            f"{best.setting}`."
         )
 
 
@@ -159,7 +161,7 @@ def _scores(
 
 
 def _d_primes(scores: NDArray[np.float32], mated: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The gap between the two mean scores over their root-mean-square spread: of the sample, then of resamples."""
+    """The gap between the mean scores over their RMS spread: of the sample, then of each resample."""
     rng, moments = np.random.default_rng(0), []
     for kind in (mated, ~mated):
         values = scores[kind & ~np.isnan(scores)].astype(np.float64)

@@ -43,7 +43,7 @@ def review(
     results: Mapping[Faces, Metrics],
     trial_pairs: int | None = None,
 ) -> list[str]:
-    """Warnings about a measured model. Without `trial_pairs`, only a poor one is tried with other settings."""
+    """Warnings about a measured model. Without `trial_pairs`, only a poor one gets a trial."""
     name, best = model.card.name, easiest(results)
     warnings = [
         warning for faces, metrics in results.items() for warning in _shortfalls(model.card, faces, metrics)

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from facegauge.folders import models_folder_in_use
 from facegauge.study.spec import PrecomputedModel, model_entry, parse_study
 from facegauge_common.documents import read_yaml
 from facegauge_common.errors import FacegaugeError, NotFoundError
+from facegauge_common.folders import models_folder_in_use
 from facegauge_common.hub import download_weights, is_hub_source
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.library import Library, with_hash

@@ -6,8 +6,8 @@ from pathlib import Path
 import yaml
 
 from facegauge import connect
-from facegauge.folders import models_folder_in_use
 from facegauge_common.errors import NotFoundError, did_you_mean
+from facegauge_common.folders import models_folder_in_use
 from facegauge_common.hub import is_hub_source
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder import catalogue

@@ -91,7 +91,7 @@ class CachedEmbedder:
         views: Sequence[View],
         images: Indices | None = None,
     ) -> Result:
-        """Computes from the images' embeddings, first embedding any that are missing or turn out to be damaged."""
+        """Computes from the images' embeddings, and first embeds any that are missing or damaged."""
         for _ in range(_ATTEMPTS):
             if errors := self.fill([model], faces, views, images):
                 raise errors[model.card.name]

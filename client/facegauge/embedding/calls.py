@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegauge.datasets.images import Names
+from facegauge_common.cancellation import cancelling_pool
 from facegauge_common.errors import LimitError
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder.limits import MAX_IMAGE_BYTES
@@ -34,7 +35,7 @@ def in_calls(
 
     size, start = _FIRST_CALL, 0
     running: set[Future[tuple[Indices, Answer, float]]] = set()
-    with ThreadPoolExecutor(at_once) as pool:
+    with cancelling_pool(at_once) as pool:
         while running or start < len(indices):
             while len(running) < at_once and start < len(indices):
                 batch = indices[start : start + max(1, min(size, most_images))]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from facegauge import connect
 from facegauge.datasets.spec import Align
-from facegauge.folders import models_folder_in_use
 from facegauge_common import caller, hub
 from facegauge_common.errors import NotFoundError
+from facegauge_common.folders import models_folder_in_use
 from facegauge_common.retry import retried
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder import weights

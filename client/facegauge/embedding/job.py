@@ -65,7 +65,8 @@ class EmbeddingJob:
             names = self._faces.benchmark.images.names
             causes = [f"{names[index]} ({why})" for index, why in sorted(self._unreadable.items())]
             raise UnreadableImagesError(
-                f"{self._faces.name} has images that cannot be read: {some_of(causes, 20)}. Replace or remove them."
+                f"{self._faces.name} has images that cannot be read: {some_of(causes, 20)}. "
+                "Replace or remove them."
             )
 
     def _working(self, models: Sequence[LoadedModel]) -> list[LoadedModel]:

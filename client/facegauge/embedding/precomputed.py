@@ -24,7 +24,7 @@ _AMBIGUOUS = -1
 
 
 class EmbeddingsFile:
-    """An .npz of `names`, `embeddings` and optionally `mirrored`, or an .npy with its names in a .txt beside it."""
+    """An .npz of `names`, `embeddings` and optionally `mirrored`, or an .npy with a .txt of names."""
 
     def __init__(self, path: Path, names_file: Path | None = None) -> None:
         self._path, self._names_file = path, names_file or path.with_suffix(".txt")
@@ -42,7 +42,8 @@ class EmbeddingsFile:
         rows = _match(names, self._names)
         if absent := [name for name, row in zip(names, rows, strict=True) if row < 0]:
             raise InvalidInputError(
-                f"{self._path.name} has no single row for these images of {benchmark.spec.name}: {some_of(absent)}. "
+                f"{self._path.name} has no single row for these images of {benchmark.spec.name}: "
+                f"{some_of(absent)}. "
                 f"Its names look like '{self._names[0]}'. Name each row by its image's path in the dataset."
             )
         return rows
@@ -54,8 +55,10 @@ class EmbeddingsFile:
         claimed[rows] = digests
         if (clash := (claimed[rows] != digests) | ((earlier != b"") & (earlier != digests))).any():
             raise InvalidInputError(
-                f"The row '{self._names[rows[clash.argmax()]]}' of {self._path.name} fits two different images. "
-                "Name rows by their whole paths, and give each dataset its own file: `embeddings: {NAME: FILE}`."
+                f"The row '{self._names[rows[clash.argmax()]]}' of {self._path.name} fits two different "
+                "images. "
+                "Name rows by their whole paths, and give each dataset its own file: `embeddings: "
+                "{NAME: FILE}`."
             )
         self._claimed = claimed
 
@@ -113,7 +116,8 @@ class EmbeddingsFile:
         )
         if not rows_key:
             raise InvalidInputError(
-                f"{self._path.name} holds {some_of(content.files)}. It needs the arrays `names` and `embeddings`."
+                f"{self._path.name} holds {some_of(content.files)}. "
+                "It needs the arrays `names` and `embeddings`."
             )
         views = [content[key] for key in (rows_key, "mirrored") if key in content]
         if not names_key:
@@ -123,7 +127,7 @@ class EmbeddingsFile:
 
 
 def _match(wanted: Sequence[str], offered: Sequence[str]) -> Indices:
-    """The row with the same path, or else the only one whose path is an ending of it or ends with it; else -1."""
+    """For each name, the row with that path, or else the only one that differs in its leading folders."""
     whole: dict[tuple[str, ...], int] = {}
     endings: dict[tuple[str, ...], int] = {}
     for row, parts in enumerate(map(_parts, offered)):

@@ -145,7 +145,7 @@ def _measure_templates(
 
 
 def _subjects(protocol: TemplateProtocol, method: Method) -> tuple[Indices, Indices] | None:
-    """The person on each side of each pair, for intervals. Templates that mated pairs connect are one person's."""
+    """The person on each side of each pair, for intervals. Mated pairs connect one person's templates."""
     if not IntervalOptions(method.resamples).resamples_for(len(protocol.mated)):
         return None
     links = (protocol.left[protocol.mated], protocol.right[protocol.mated])

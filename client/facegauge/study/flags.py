@@ -19,7 +19,7 @@ def assemble(
     dataset_options: Mapping[str, Source | None],
     settings: Mapping[str, object],
 ) -> Study:
-    """`datasets` are by kind, and `dataset_options` apply to those alone. Their paths start at the current folder."""
+    """`datasets` are by kind, and `dataset_options` are theirs alone. These paths start where we run."""
     if isinstance(study, str | Path):
         content, folder, source = read_yaml(Path(study)), Path(study).parent, str(study)
     else:

@@ -79,7 +79,8 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
         ledger.warn(warnings)
     datasets = [frames.dataset_record(runner, faces) for faces in runner.plan.datasets]
     ledger.warn(
-        f"{dataset.name}: no face was found in {len(names):,} of {dataset.counts['images']:,} images: {some_of(names)}."
+        f"{dataset.name}: no face was found in {len(names):,} of {dataset.counts['images']:,} images: "
+        f"{some_of(names)}."
         for dataset in datasets
         if (names := dataset.failed_to_enrol)
     )

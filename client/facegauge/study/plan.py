@@ -185,5 +185,8 @@ def _repeats(plan: Plan) -> Iterator[str]:
     first: dict[str, str] = {}
     for key, name in [*named, *((faces.fingerprint, faces.name) for faces in plan.datasets)]:
         if key in first:
-            yield f"{first[key]} and {name} have the same contents, so the statistics count them twice. Remove one."
+            yield (
+                f"{first[key]} and {name} have the same contents, so the statistics count them twice. "
+                "Remove one."
+            )
         first.setdefault(key, name)

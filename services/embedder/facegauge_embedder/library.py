@@ -45,8 +45,9 @@ class Library:
             return read_card(path).model_copy(update={"name": name})
         if name in catalogue.cards():
             return catalogue.cards()[name]
+        known = [*self._card_files(), *catalogue.cards()]
         raise NotFoundError(
-            f"No model is named '{name[:200]}'.{did_you_mean(name[:200], [*self._card_files(), *catalogue.cards()])} "
+            f"No model is named '{name[:200]}'.{did_you_mean(name[:200], known)} "
             "`facegauge models list` shows the names; a card NAME.yaml in the --models folder adds one."
         )
 
@@ -57,7 +58,7 @@ class Library:
         return with_hash(card, found := weights.identify(path)), found
 
     def locate(self, source: str) -> Path | None:
-        """A card's weights, if they are at hand: its own path, a file of that name in the folder, or a download."""
+        """A card's weights, if at hand: its own path, a file of that name in the folder, or a download."""
         if Path(source).is_absolute():
             return Path(source)
         if self._folder and (path := self._folder / Path(source).name).is_file():

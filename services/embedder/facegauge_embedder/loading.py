@@ -1,16 +1,22 @@
 """Loading models and detectors on demand, and keeping the ones in recent use."""
 
+import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
+
+import onnx
 
 from facegauge_common.errors import ModelError
 from facegauge_embedder import weights
 from facegauge_embedder.backends.base import Loader, Network, relative_error, trial_images
+from facegauge_embedder.backends.onnx_network import OnnxNetwork, prepare
 from facegauge_embedder.card import ModelCard
+from facegauge_embedder.rewriting import network as rewriting
 from facegauge_embedder.weights import Weights
 
 Loaded = TypeVar("Loaded")
@@ -64,11 +70,12 @@ def load_model(loader: Loader, card: ModelCard, found: Weights) -> LoadedModel:
 
 
 def load_locally(card: ModelCard, found: Weights) -> Network:
-    """ONNX Runtime for ONNX files, and torch for the rest. Each is imported only when it is needed."""
+    """ONNX Runtime for ONNX files, and torch for the rest, which is imported only then."""
     if weights.is_onnx(found.path):
-        from facegauge_embedder.backends.onnx_network import OnnxNetwork
-
-        return OnnxNetwork(card, found)
+        network = OnnxNetwork(card, found)
+        if network.suits_rewriting and rewriting.is_enabled():
+            return rewriting.RewritingNetwork(card, network, lambda: prepare(card, found.path).model)
+        return network
     try:
         from facegauge_embedder.backends.torch_backend import TorchNetwork
     except ModuleNotFoundError as error:
@@ -76,4 +83,15 @@ def load_locally(card: ModelCard, found: Weights) -> Network:
             f"{card.name} is no ONNX file, so it needs {error.name}. In a clone of facegauge, run "
             '`pip install ".[torch]"`.'
         ) from None
-    return TorchNetwork(card, found)
+    module = TorchNetwork(card, found)
+    if module.suits_rewriting and rewriting.is_enabled():
+        return rewriting.RewritingNetwork(card, module, lambda: _converted(card, found))
+    return module
+
+
+def _converted(card: ModelCard, found: Weights) -> onnx.ModelProto:
+    from facegauge_embedder.export.from_torch import convert
+
+    with tempfile.TemporaryDirectory() as folder:
+        convert(card, found.path, path := Path(folder) / "model.onnx")
+        return prepare(card, path).model

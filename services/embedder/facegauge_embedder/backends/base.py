@@ -1,6 +1,7 @@
 """What the embedder needs from whatever runs a model."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +45,12 @@ def in_batches(
     ]
 
 
+def is_mostly_convolutional(weight_shapes: Iterable[Sequence[int]]) -> bool:
+    """A quick sign that a graph rewrite could help: a transformer keeps its weights in matrices."""
+    sizes = [(math.prod(shape), len(shape) == 4) for shape in weight_shapes]
+    return 3 * sum(size for size, is_kernel in sizes if is_kernel) > sum(size for size, _ in sizes) > 100_000
+
+
 def trial_images(count: int, size: tuple[int, int]) -> Pixels:
     """Different smooth images, the same on every call, for trying a model where no face is at hand."""
     waves = np.random.default_rng(0).uniform(-8, 8, (count, 3, 1, 1, 3))
@@ -52,7 +59,7 @@ def trial_images(count: int, size: tuple[int, int]) -> Pixels:
 
 
 def relative_error(found: Embeddings, expected: Embeddings) -> float:
-    """The largest distance between two rows, as a share of the expected row's length. NaN rows are skipped."""
+    """The largest distance between two rows, over the expected row's length. NaN rows are skipped."""
     if found.shape != expected.shape:
         return np.inf
     usable = np.isfinite(expected).all(axis=1)

@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 from facegauge_common.cores import usable_cores
 from facegauge_common.errors import ModelError
 from facegauge_embedder.backends import onnx_file, onnx_graph
-from facegauge_embedder.backends.base import Embeddings, in_batches, relative_error, trial_images
+from facegauge_embedder.backends.base import (
+    Embeddings,
+    in_batches,
+    is_mostly_convolutional,
+    relative_error,
+    trial_images,
+)
 from facegauge_embedder.backends.onnx_session import Session, explained, is_on_gpu, open_session
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.decode import Pixels
@@ -47,6 +53,8 @@ class OnnxNetwork:
         self.input_size = prepared.input_size
         self.batch_size = self._fixed_batch or (_GPU_BATCH if on_gpu else _CPU_BATCH)
         self.streams = usable_cores()
+        shapes = (tensor.dims for tensor in prepared.model.graph.initializer)
+        self.suits_rewriting = not (on_gpu or self._fixed_batch) and is_mostly_convolutional(shapes)
 
     def embed(self, faces: Pixels) -> Embeddings:
         with explained(self._name):

@@ -12,6 +12,7 @@ import onnxruntime
 from facegauge_common.errors import FacegaugeError, ModelError
 
 Session = onnxruntime.InferenceSession
+RUNTIME_VERSION: str = onnxruntime.__version__
 
 _CUDA = "CUDAExecutionProvider"
 _FATAL = 4

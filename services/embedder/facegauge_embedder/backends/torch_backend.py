@@ -11,7 +11,7 @@ import torch
 
 from facegauge_common.cores import usable_cores
 from facegauge_common.errors import FacegaugeError, LimitError, ModelError
-from facegauge_embedder.backends.base import Embeddings, in_batches
+from facegauge_embedder.backends.base import Embeddings, in_batches, is_mostly_convolutional
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.checkpoints.loading import load_network
 from facegauge_embedder.decode import Pixels
@@ -43,6 +43,10 @@ class TorchNetwork:
         self.input_size = loaded.input_size
         self.batch_size = self._fixed_batch or (_GPU_BATCH if self._on_gpu else _CPU_BATCH)
         self.streams = _GPU_STREAMS if self._on_gpu else usable_cores()
+        is_plain = not (self._on_gpu or self._fixed_batch) and card.precision == "float32"
+        self.suits_rewriting = is_plain and is_mostly_convolutional(
+            p.shape for p in self._module.parameters()
+        )
         self._idle: queue.SimpleQueue[torch.Stream] = queue.SimpleQueue()
         if self._on_gpu:
             torch.cuda.synchronize()  # Other streams would not wait for the weights to arrive.

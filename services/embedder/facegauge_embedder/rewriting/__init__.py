@@ -1,0 +1,1 @@
+"""Rewrites ONNX graphs into faster ones that give the same float32 embeddings."""
