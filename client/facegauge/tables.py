@@ -64,7 +64,7 @@ class Table:
         return values
 
     def _spelled_numbers(self, column: str) -> NDArray[np.float64]:
-        cells = self.cells[column].str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.lstrip("'")
+        cells = self.cells[column].str.replace("\N{MINUS SIGN}", "-").str.lstrip("'")
         percent = cells.str.endswith("%").to_numpy()
         cells = cells.str.removesuffix("%").str.strip()
         if (commas := cells.str.contains(",", regex=False)).any():
@@ -73,7 +73,8 @@ class Table:
             if self.delimiter == "," and cells[commas].str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+").all():
                 raise self.error(column, commas, "may hold a decimal comma or a thousands mark. Remove it.")
             cells = cells.str.replace(",", ".")
-        values = _floats(cells.where(cells.str.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"), "nan"))
+        is_number = cells.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+        values = _floats(cells.where(is_number, "nan"))
         return np.where(percent, values / 100, values)
 
 

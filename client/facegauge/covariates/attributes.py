@@ -121,8 +121,8 @@ def read_attributes(
             "Give a row for each image."
         )
     else:
-        wanted, distinct = bulk.numbered(labels)
-        own, targets = labels, _by_name(listed, distinct, _identity_key)
+        numbers, distinct = bulk.numbered(labels)
+        own, targets, wanted = labels, _by_name(listed, distinct, _identity_key), numbers.astype(np.int64)
     rows = _rows_of(wanted, targets, found, table, key)
     if (rows < 0).all():
         raise InvalidInputError(

@@ -78,7 +78,9 @@ def draw(
             ranks = np.arange(total)
         else:
             firsts = np.repeat(np.arange(len(left)), random.multinomial(tried, chances / chances.sum()))
-            ranks = np.union1d(ranks, ends[firsts] - 1 - random.integers(sizes[firsts]))
+            ranks = np.sort(np.append(ranks, ends[firsts] - 1 - random.integers(sizes[firsts])))
+            # Many times faster than np.unique on millions of distinct numbers.
+            ranks = ranks[np.diff(ranks, prepend=-1) > 0]
         firsts = np.searchsorted(ends, ranks, side="right")
         pairs = np.column_stack([left[firsts], right[starts[firsts] + ends[firsts] - 1 - ranks]])
         keep = np.equal(*identities[pairs].T) == mated
@@ -97,10 +99,11 @@ def _partners(
 
     Only images that agree wherever the rules ask for it are partners, so a rare group is found at once.
     """
-    alike = [each.attribute.codes for each in conditions if each.rule.values == "same"]
+    alike: list[NDArray[np.integer]] = [identities] if mated else []
+    alike += [each.attribute.codes for each in conditions if each.rule.values == "same"]
     cells = np.zeros(len(images), np.int64)
-    for codes in [identities, *alike] if mated else alike:
-        keys: Positions = cells << 32 | codes[images]
+    for codes in alike:
+        keys = cells << 32 | codes[images]
         cells = np.searchsorted(np.unique(keys), keys)
     order = np.argsort(cells, kind="stable")
     images, cells = images[order], cells[order]
