@@ -125,8 +125,8 @@ def main():
     print("coverage in four groups", group_coverage(Design(500), 400), flush=True)
     print("coverage in identification", identification_coverage(400), flush=True)
     print("false findings, 2 equal models", share_with_a_finding(Design(4000), [0] * 2, 400), flush=True)
-    print("false findings, 6 equal models", share_with_a_finding(Design(500), [0] * 6, 200), flush=True)
-    print("true findings, 96% against 97%", share_with_a_finding(Design(4000), [0, 0.26], 200), flush=True)
+    print("false findings, 6 equal models", share_with_a_finding(Design(500), [0] * 6, 100), flush=True)
+    print("true findings, 96% against 97%", share_with_a_finding(Design(4000), [0, 0.26], 100), flush=True)
 
 
 if __name__ == "__main__":
