@@ -21,6 +21,7 @@ def test_the_published_study_opens_with_its_answer_and_limits(published):
     assert "led by Vec2Face and MorphFace" in answer.blocks[0].text
     limits = words(answer.blocks[-1].blocks)
     assert "21 models" in limits
+    assert "IJB-B and IJB-C have no accuracy" in limits
     assert all(name in limits for name in ("IResNet_R100_MS1MV2", "hsface10k", "hsface300k"))
 
 
@@ -158,6 +159,29 @@ def test_a_model_that_lacks_the_hard_set_is_not_called_the_best(tmp_path):
     facegauge.analyze(results, out=tmp_path)
     answer = study_page(tmp_path).sections[0].blocks[0].text
     assert answer.startswith("b has the best mean accuracy on easy and hard: 89.00%. a lacks")
+
+
+def test_a_substitute_is_named_with_the_metrics_that_it_does_not_pass(tmp_path):
+    quality = np.linspace(0.9, 0.99, 16)
+    columns = [(name, "real", quality, 1 - quality) for name in ("A", "B")]
+    columns.append(("S", "synthetic", quality, 1 - quality[::-1]))
+    results = pd.concat(
+        pd.DataFrame(
+            {
+                "model": list("abcdefghijklmnop"),
+                "dataset": name,
+                "kind": kind,
+                "metric": metric,
+                "value": values,
+            }
+        )
+        for name, kind, accuracy, error in columns
+        for metric, values in (("accuracy", accuracy), ("fmr100", error))
+    )
+    facegauge.analyze(results, out=tmp_path)
+    text = words(pages.blocks(tmp_path))
+    assert text.startswith("S can stand in for the real benchmarks for ranking models by accuracy.")
+    assert "It does not pass on FMR100." in text
 
 
 def test_the_report_depends_on_its_folder_alone(run, tmp_path):

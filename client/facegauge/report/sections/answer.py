@@ -34,6 +34,8 @@ def _verdict_sentences(outputs: Outputs) -> str:
     )
     real = verb(outputs.real, "the real benchmark", "the real benchmarks")
     ranking = f"for ranking models by {in_sentence(outputs.metric)}"
+    if not good and not bad and all(math.isnan(row.difference_low) for row in outputs.verdicts):
+        return f"This study has too little evidence to say whether {listed(open_)} can stand in for {real}."
     if good:
         sentences = [f"{listed(good)} can stand in for {real} {ranking}."]
     elif open_:
@@ -68,7 +70,7 @@ def _best_model(outputs: Outputs) -> str:
         sentences += _how_clear(outputs, best, sets)
     if lacking := [model for model in outputs.models if model not in complete]:
         sentences.append(
-            f"{listed(lacking)} {verb(lacking, 'lacks', 'lack')} some of these scores and cannot be placed."
+            f"{listed(lacking)} {verb(lacking, 'lacks', 'lack')} some of these scores and cannot be compared."
         )
     return " ".join(sentences)
 
@@ -111,6 +113,19 @@ def _limits_of_verdicts(outputs: Outputs) -> Iterator[Point]:
         f"That mean Spearman correlation is the bar. The best candidate, {first.dataset}, agrees with them "
         f"at {decimal(first.spearman)}.",
     )
+    if absent := [name for name in outputs.real if not outputs.column(outputs.metric, name)]:
+        yield Point(
+            f"{listed(absent)} {verb(absent, 'has', 'have')} no {in_sentence(outputs.metric)}.",
+            f"The verdicts above leave {verb(absent, 'it', 'them')} out.",
+        )
+    for name in distinct(where(outputs.verdicts, verdict="substitute"), "dataset"):
+        rows = where(outputs.verdict_details, panel="healthy", dataset=name)
+        if others := [in_sentence(row.metric) for row in rows if row.verdict != "substitute"]:
+            yield Point(
+                f"{name} is not shown to be a substitute on every metric.",
+                f"It does not pass on {listed(others)}.",
+                "doubtful",
+            )
 
 
 def _limits_of_scores(outputs: Outputs) -> Iterator[Point]:
