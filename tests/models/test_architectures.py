@@ -11,8 +11,8 @@ from tests.models.networks import REFERENCES, seeded_network
 from tests.models.seeded import seeded_input
 
 TOLERANCE = 1e-4
-# Deeper versions of networks that the default suite runs.
-SLOW = {"iresnet34", "iresnet50", "iresnet100", "adaface_ir34", "adaface_ir101", "transface_b"}
+# Other depths of networks that the default suite runs.
+SLOW = {"iresnet34", "iresnet100", "adaface_ir18", "adaface_ir34", "adaface_ir101", "transface_b"}
 
 
 def difference_from_makers(name, network):

@@ -89,6 +89,7 @@ def test_half_precision_needs_tensorrt(folder, tmp_path):
         assert [sample.batch_size for sample in config.model_warmup] == [1, 128]
 
 
+@pytest.mark.slow
 def test_a_checkpoint_becomes_a_models_folder_of_onnx(folder, tmp_path):
     network, name = seeded_network("edgeface_xxs"), "edgeface_xxs.webface260m"
     torch.save(network.state_dict(), folder / "edgeface_xxs.pt")

@@ -16,7 +16,7 @@ from tests.models.networks import card_and_weights, seeded_network
 from tests.models.toys import ChannelMeans, save_program
 from tests.triton.models import export
 
-QUICK = {"mobilefacenet", "edgeface_xs_gamma_06"}
+QUICK = {"mobilefacenet"}
 
 
 @pytest.mark.parametrize(
