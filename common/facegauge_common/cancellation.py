@@ -1,6 +1,9 @@
-"""Stopping work that nobody waits for. In a service that runs embedded, nothing is ever cancelled."""
+"""Stopping work that nobody waits for."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 
@@ -16,3 +19,16 @@ def stop_if_cancelled() -> None:
     """Long loops call this once a round."""
     if not is_wanted.get()():
         raise CallCancelledError
+
+
+@contextmanager
+def cancelling_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose unfinished work is cancelled when the block ends, as it does on Ctrl-C."""
+    ended = threading.Event()
+    with ThreadPoolExecutor(
+        threads, initializer=is_wanted.set, initargs=(lambda: not ended.is_set(),)
+    ) as pool:
+        try:
+            yield pool
+        finally:
+            ended.set()

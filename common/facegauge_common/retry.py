@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from facegauge_common import caller
+from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import BusyError, UnavailableError
 
 Arguments = ParamSpec("Arguments")
@@ -46,5 +47,6 @@ def until_answered(call: Callable[[], Result], patience: float) -> Result:
                 raise
             if pause == _FIRST_PAUSE_SECONDS:
                 _log.info("retrying", extra={"fields": {"cause": str(error)}})
+        stop_if_cancelled()
         time.sleep(pause * random.uniform(0.5, 1.5))
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

@@ -1,5 +1,6 @@
 """A service of the compose file, built and run by buildah on this machine's loopback."""
 
+import functools
 import json
 import os
 import re
@@ -19,6 +20,7 @@ def buildah(*arguments):
     return run("buildah", *arguments, env=_BUILDAH).stdout.strip()
 
 
+@functools.cache
 def build(dockerfile, name):
     image = f"localhost/facegauge-{name}"
     options = ["--pull-never", "--layers", "--network=host", "--format=docker", f"--build-arg=BASE={BASE}"]

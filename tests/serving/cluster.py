@@ -24,7 +24,7 @@ class Replica:
 
     def _follow(self):
         for line in self.server.process.stderr:
-            self.log.append(json.loads(line))
+            self.log.append(json.loads(line) if line.startswith("{") else {"message": line})
             if self.log[-1]["message"] == "call":
                 self.on_call()
 
@@ -43,10 +43,10 @@ class Replica:
 
 def after_calls(replicas, count, action):
     """Acts once, as soon as these servers have answered that many more calls. Gives an event that says so."""
-    left, done = threading.Semaphore(count - 1), threading.Event()
+    left, once, done = threading.Semaphore(count - 1), threading.Lock(), threading.Event()
 
     def on_call():
-        if not left.acquire(blocking=False) and not done.is_set():
+        if not left.acquire(blocking=False) and once.acquire(blocking=False):
             done.set()
             action()
 

@@ -35,7 +35,7 @@ class Example:
         return [each.SerializeToString(deterministic=True) for each in answers]
 
     def start(self, channel, payloads=None, **options):
-        """As another system would call, in bytes. The result can be iterated, cancelled and asked its code."""
+        """As another system would call, in bytes. The result can be iterated or cancelled."""
         if payloads is None:
             payloads = [message.SerializeToString() for message in self.messages]
         path = f"/{SERVICES[self.service].full_name}/{self.method}"
@@ -112,7 +112,14 @@ def result_table(models, datasets, prefix="m"):
 def _analyzer():
     pb, table, resampling = analyzer_pb2, result_table(12, 4), {"resamples": 100}
     features = np.random.default_rng(0).normal(size=(2, 30, 4))
+    rows, scores = np.arange(30), np.random.default_rng(0).normal(np.arange(30) % 2)
     requests = {
+        "MatchIdentities": [
+            pb.MatchIdentitiesRequest(
+                identity_count=10, embeddings=encode(features[0]), identities=encode(rows // 3)
+            )
+        ],
+        "AuditPairs": [pb.AuditPairsRequest(mated=encode(rows % 2), model="a", scores=encode(scores))],
         "Correlate": [pb.CorrelateRequest(table=table, resampling=resampling)],
         "Screen": [pb.ScreenRequest(tables=[table])],
         "Judge": [pb.JudgeRequest(table=table, resampling=resampling)],

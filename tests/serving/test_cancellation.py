@@ -1,5 +1,8 @@
 """Each of these calls is seconds of work. A server that finished one would count it as OK."""
 
+import signal
+import subprocess
+
 import grpc
 import numpy as np
 import psutil
@@ -8,6 +11,8 @@ import pytest
 from facegauge_common.tensors import encode
 from facegauge_common.v1 import analyzer_pb2, embedder_pb2, scorer_pb2
 from tests import toys
+from tests.processes import FACEGAUGE
+from tests.serving.cluster import Replica
 from tests.serving.examples import Example, result_table
 from tests.serving.watching import code_of, eventually, metric
 
@@ -73,3 +78,19 @@ def test_a_deadline_stops_the_work(servers):
     example = Example("analyzer", "Correlate", [large_table()])
     assert code_of(example.start(grpc.insecure_channel(server.address), timeout=1)) == "DEADLINE_EXCEEDED"
     assert added(server, "Correlate", before) == [0, 0, 1]
+
+
+def test_ctrl_c_ends_a_run_that_is_waiting_for_its_embedder(study, tmp_path):
+    with Replica("embedder", "--models", study.models) as embedder:
+        embedder.on_call = lambda: embedder.log[-1]["method"] == "Embed" and embedder.server.process.kill()
+        arguments = study.arguments(tmp_path / "cache", tmp_path / "out", embedder=embedder.address)
+        with subprocess.Popen(
+            [*FACEGAUGE, *arguments, "--patience=600", "--log-format=json"],
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell's background jobs ignore the signal, and so would their children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as runner:
+            assert any("retrying" in line for line in runner.stderr)
+            runner.send_signal(signal.SIGINT)
+            assert runner.wait(120) == 130

@@ -6,35 +6,28 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from facegauge import FacegaugeError
 from tests.processes import FACEGAUGE
-from tests.serving.cluster import Replica, after_calls
+from tests.serving.cluster import after_calls
 from tests.serving.watching import eventually
 
 
-class Services:
-    def __init__(self, study, replicas, folder):
-        self.replicas = replicas
-        self.addresses = {name: replica.address for name, replica in replicas.items()}
-        study.run(folder / "out", folder / "cache", **self.addresses)
-        study.assert_undisturbed(folder / "out")
-        # Of an undisturbed run.
-        self.calls = {name: len(replica.log) for name, replica in replicas.items()}
-        self.cache_files = [path.stat().st_size for path in (folder / "cache").rglob("*.npz")]
-
-
 @pytest.fixture(scope="module")
-def services(study, tmp_path_factory):
-    with (
-        Replica("embedder", "--models", study.models) as embedder,
-        Replica("scorer") as scorer,
-        Replica("analyzer") as analyzer,
-    ):
-        replicas = {"embedder": embedder, "scorer": scorer, "analyzer": analyzer}
-        yield Services(study, replicas, tmp_path_factory.mktemp("undisturbed"))
+def services(study, replicas, addresses, tmp_path_factory):
+    """With the number of calls and the sizes of the cache's files in an undisturbed run."""
+    cache = tmp_path_factory.mktemp("cache")
+    before = {name: len(replica.log) for name, replica in replicas.items()}
+    study.assert_undisturbed(study.run(cache, **addresses))
+    return SimpleNamespace(
+        replicas=replicas,
+        addresses=addresses,
+        calls={name: len(replica.log) - before[name] for name, replica in replicas.items()},
+        cache_files=[path.stat().st_size for path in cache.rglob("*.npz")],
+    )
 
 
 class Round:
@@ -42,20 +35,17 @@ class Round:
         self.study, self.services, self.chance = study, services, random.Random(seed)
         self.out, self.cache, self._monkeypatch = folder / "out", folder / "cache", monkeypatch
 
-    def run(self):
-        return self.study.run(self.out, self.cache, **self.services.addresses)
+    def run(self, out=None):
+        return self.study.run(self.cache, out, **self.services.addresses)
 
-    def start(self, out=None, **options):
-        arguments = self.study.arguments(out or self.out, self.cache, **self.services.addresses)
+    def start(self, **options):
+        arguments = self.study.arguments(self.cache, self.out, **self.services.addresses)
         return subprocess.Popen(
             [*FACEGAUGE, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
         )
 
     def ends_undisturbed(self):
-        result = self.run()
-        assert not result.failed_cells
-        self.study.assert_undisturbed(self.out)
-        return result
+        self.study.assert_undisturbed(self.run())
 
     def at_a_random_point(self, names, action, within_seconds=0.01):
         """After one of these services' calls. The last few are spared, so that the run still needs them."""
@@ -81,16 +71,16 @@ class Round:
         self._monkeypatch.setenv("FACEGAUGE_PATIENCE", "0")
         self.at_a_random_point([name], replica.server.process.kill)
         try:
-            errors = [cell.error for cell in self.run().failed_cells]
+            result = self.run()
+            errors = [cell.error for cell in result.failed_cells]
         except FacegaugeError as error:
             errors = [str(error)]
         replica.server.process.wait(120)
         replica.stop()
         replica.start()
-        print(f"{len(errors)} errors")
         assert all(f"The {name} at {replica.address} is not available" in error for error in errors)
         if not errors:
-            self.study.assert_undisturbed(self.out)
+            self.study.assert_undisturbed(result)
         self._monkeypatch.setenv("FACEGAUGE_PATIENCE", "120")
         self.ends_undisturbed()
 
@@ -102,11 +92,12 @@ class Round:
         self.ends_undisturbed()
 
     def runner_is_killed_while_writing(self):
-        files = self.chance.randint(1, len(list(self.study.undisturbed.glob("*.*"))) - 1)
+        files = self.chance.randint(1, len(list(self.study.out.glob("*.*"))) - 1)
         with self.start() as runner:
             eventually(lambda: len(list(self.out.glob("*.*"))) >= files)
             runner.kill()
-        assert self.ends_undisturbed().record.images_embedded == 0
+        assert self.run(self.out).record.images_embedded == 0
+        self.study.assert_folder_is_undisturbed(self.out)
 
     def disk_fills(self):
         self.cache.mkdir()
@@ -153,15 +144,14 @@ class Round:
             path.write_bytes(self.chance.choice([noise, noise, content[:place], bytes(len(content))]))
 
     def two_studies_share_the_cache(self):
-        other_out = self.out.with_name("other")
-        with self.start(other_out) as other:
+        with self.start() as other:
             assert after_calls([self.services.replicas["embedder"]], self.chance.randint(1, 12), list).wait(
                 120
             )
             self.ends_undisturbed()
             errors = other.communicate()[1]
         assert other.returncode == 0, errors
-        self.study.assert_undisturbed(other_out)
+        self.study.assert_folder_is_undisturbed(self.out)
 
 
 FAULTS = [

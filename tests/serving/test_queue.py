@@ -1,4 +1,4 @@
-"""A full queue, health, and the drain. A stream that is held open occupies a worker for as long as we like."""
+"""A full queue, health, and the drain. A stream that is held open occupies a worker until it is released."""
 
 import signal
 import threading

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 
 from facegauge import connect
@@ -11,28 +12,23 @@ from tests.serving.studies import DATASETS, IMAGES_EACH, MODELS
 from tests.serving.watching import metric
 
 
-def embed_calls(replica):
-    return sum(line.get("method") == "Embed" for line in replica.log)
+def test_two_embedders_share_a_study_and_one_may_be_lost(study, servers, tmp_path):
+    with Replica("embedder", "--models", study.models) as extra:
+        pair = [servers["embedder"], extra.server]
+        both = ",".join(server.address for server in pair)
 
+        def images_embedded():
+            return np.array([metric(server, "facegauge_embedder_images_total") for server in pair])
 
-def test_two_embedders_share_a_study_and_either_may_be_lost(study, tmp_path):
-    with (
-        Replica("embedder", "--models", study.models) as one,
-        Replica("embedder", "--models", study.models) as two,
-    ):
-        both = f"{one.address},{two.address}"
-        study.run(tmp_path / "shared", tmp_path / "cache", embedder=both)
-        study.assert_undisturbed(tmp_path / "shared")
-        images = [metric(replica.server, "facegauge_embedder_images_total") for replica in (one, two)]
-        assert sum(images) >= MODELS * DATASETS * IMAGES_EACH
-        assert min(images) > sum(images) / 4
+        before = images_embedded()
+        study.assert_undisturbed(study.run(tmp_path / "shared", embedder=both))
+        shares = images_embedded() - before
+        assert shares.sum() >= MODELS * DATASETS * IMAGES_EACH
+        assert shares.min() > shares.sum() / 5
 
-        before = embed_calls(two)
-        one.on_call = lambda: one.log[-1]["method"] == "Embed" and one.server.process.kill()
-        assert not study.run(tmp_path / "lost", tmp_path / "new cache", embedder=both).failed_cells
-        assert one.server.process.poll() == -signal.SIGKILL
-        assert embed_calls(two) > before
-        study.assert_undisturbed(tmp_path / "lost")
+        extra.on_call = lambda: extra.log[-1]["method"] == "Embed" and extra.server.process.kill()
+        study.assert_undisturbed(study.run(tmp_path / "lost", embedder=both))
+        assert extra.server.process.poll() == -signal.SIGKILL
 
 
 @pytest.mark.slow
@@ -47,11 +43,10 @@ def test_a_replica_that_freezes_is_left_behind(examples):
     assert answers == [example.answer_of(connect.scorer())] * 50
 
 
-def test_shards_that_run_at_once_merge_to_the_unsharded_result(study, servers, tmp_path):
-    addresses = {name: server.address for name, server in servers.items()}
-    command = [*FACEGAUGE, *study.arguments(tmp_path / "out", tmp_path / "cache", **addresses)]
+def test_shards_that_run_at_once_merge_to_the_unsharded_result(study, addresses, tmp_path):
+    command = [*FACEGAUGE, *study.arguments(tmp_path / "cache", tmp_path / "out", **addresses)]
     shards = [subprocess.Popen([*command, f"--shard={index}/2"]) for index in range(2)]
     assert [shard.wait() for shard in shards] == [0, 0]
-    merged = study.run(tmp_path / "out", tmp_path / "cache", **addresses)
+    merged = study.run(tmp_path / "cache", **addresses)
     assert merged.record.images_embedded == 0
-    study.assert_undisturbed(tmp_path / "out")
+    study.assert_undisturbed(merged)

@@ -1,6 +1,5 @@
 import os
 import socket
-import subprocess
 
 import grpc
 import pytest
@@ -11,28 +10,10 @@ from facegauge_common.credentials import read_token
 from facegauge_common.errors import FacegaugeError, InvalidInputError
 from facegauge_common.health import is_serving
 from facegauge_common.server_security import ServerSecurity
-from tests.deploy.tools import ROOT
 from tests.processes import facegauge, serving
+from tests.serving.keys import TOKEN, make_keys
 from tests.serving.watching import code_of, metric
 from tests.triton.server import free_port
-
-TOKEN = "a-token-for-these-tests"
-
-
-def make_certificates(folder):
-    subprocess.run([ROOT / "deploy/make_certificates.sh", folder], check=True, capture_output=True)
-    (folder / "token").write_text(f"{TOKEN}\n")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    return make_certificates(tmp_path_factory.mktemp("keys"))
-
-
-@pytest.fixture(scope="module")
-def tls(keys):
-    return [f"--tls-cert={keys}/server.crt", f"--tls-key={keys}/server.key"]
 
 
 @pytest.fixture
@@ -66,7 +47,7 @@ def test_only_the_token_opens_a_server(examples, verify):
 
 
 def test_only_a_certificate_from_the_ca_opens_a_server(keys, tls, verify, tmp_path):
-    other, probes = make_certificates(tmp_path), Address("127.0.0.1", free_port())
+    other, probes = make_keys(tmp_path), Address("127.0.0.1", free_port())
     ours = {"tls_ca": keys / "ca.crt", "client_cert": keys / "client.crt", "client_key": keys / "client.key"}
     with serving("scorer", *tls, f"--tls-client-ca={keys}/ca.crt", f"--health={probes}") as server:
         for variables in (

@@ -34,12 +34,12 @@ def metric(server, name, **labels):
     )
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause=0.03):
     """The first true value. The time only bounds a failure."""
     end = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < end, "it never happened"
-        time.sleep(0.03)
+        time.sleep(pause)
     return value
 
 

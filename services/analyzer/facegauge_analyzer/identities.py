@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
+from facegauge_common.cancellation import stop_if_cancelled
+
 Floats = NDArray[np.float32]
 
 FEWEST_IDENTITIES = 10
@@ -109,6 +111,7 @@ def nearest_rows(rows: Floats, others: Floats, tile: int = _TILE) -> tuple[NDArr
     is_square = rows is others
     for start in range(0, len(rows), tile):
         for other_start in range(start if is_square else 0, len(others), tile):
+            stop_if_cancelled()
             scores = rows[start : start + tile] @ others[other_start : other_start + tile].T
             if is_square and start == other_start:
                 np.fill_diagonal(scores, -np.inf)
