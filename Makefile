@@ -24,6 +24,7 @@ install-dev: .venv/.installed-dev
 
 .venv/.installed-bench: .venv/.installed-dev
 	$(PIP) --group bench
+	$(PIP) --group bench-runtimes --no-deps
 	touch $@
 
 demo: install
