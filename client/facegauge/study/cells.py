@@ -98,14 +98,18 @@ def score_image_pairs(scorer: Scorer, embeddings: Embeddings, left: Indices, rig
 def _verify_pairs(
     scorer: Scorer, faces: Faces, pairs: PairProtocol, scored: PairScores, method: Method
 ) -> Cell:
-    who = faces.benchmark.images.identities
+    if (who := faces.benchmark.images.identities) is None:
+        content = np.unique(faces.keys, return_inverse=True)[1]
+        identities = _linked(content[pairs.left], content[pairs.right], pairs.mated, method)
+    else:
+        identities = who[pairs.left], who[pairs.right]
     verification = verify(
         scorer,
         scored.scores,
         pairs.mated,
         folds=pairs.folds,
         failed=scored.failed,
-        identities=None if who is None else (who[pairs.left], who[pairs.right]),
+        identities=identities,
         convention=method.convention,
         test_fold=1 if pairs.fit_and_test else None,
         resamples=method.resamples,
@@ -135,7 +139,7 @@ def _measure_templates(
                 scored.scores,
                 protocol.mated,
                 failed=scored.failed,
-                identities=_subjects(protocol, method),
+                identities=_linked(protocol.left, protocol.right, protocol.mated, method),
                 accuracy=False,
                 resamples=method.resamples,
                 seed=method.seed,
@@ -144,14 +148,16 @@ def _measure_templates(
     return cell
 
 
-def _subjects(protocol: TemplateProtocol, method: Method) -> tuple[Indices, Indices] | None:
-    """The person on each side of each pair, for intervals. Mated pairs connect one person's templates."""
-    if not IntervalOptions(method.resamples).resamples_for(len(protocol.mated)):
+def _linked(
+    left: Indices, right: Indices, mated: NDArray[np.bool_], method: Method
+) -> tuple[Indices, Indices] | None:
+    """The person on each side of each pair, where a list names nobody: mated pairs connect one person."""
+    if not IntervalOptions(method.resamples).resamples_for(len(mated)):
         return None
-    links = (protocol.left[protocol.mated], protocol.right[protocol.mated])
-    graph = coo_array((np.ones(len(links[0])), links), shape=(protocol.template_count,) * 2)
-    subject = connected_components(graph, directed=False)[1]
-    return subject[protocol.left], subject[protocol.right]
+    size = int(max(left.max(), right.max())) + 1
+    graph = coo_array((np.ones(np.count_nonzero(mated)), (left[mated], right[mated])), shape=(size, size))
+    person = connected_components(graph, directed=False)[1]
+    return person[left], person[right]
 
 
 def _search_templates(
