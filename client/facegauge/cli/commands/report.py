@@ -14,7 +14,9 @@ class FigureFormat(StrEnum):
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of `run` or `analyze`.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The --out folder of `run`, `analyze` or `train`.")
+    ],
     export: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Also write tables here as LaTeX and CSV, and figures as files."),
@@ -27,8 +29,10 @@ def report(
     """Write a folder's report.html again, and export its tables and figures."""
     from facegauge.report.page import write_page
     from facegauge.report.study import REPORT_FILE, study_page
+    from facegauge.training.records import SWEEP_FILE
+    from facegauge.training.report.page import training_page
 
-    page = study_page(folder)
+    page = training_page(folder) if (folder / SWEEP_FILE).exists() else study_page(folder)
     print(f"Report: {write_page(page, folder / REPORT_FILE)}")
     if export:
         from facegauge.report.export import export_page

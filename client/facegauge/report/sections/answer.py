@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from facegauge.report.cells import decimal
+from facegauge.report.cells import decimal, span
 from facegauge.report.content import Block, Paragraph, Point, Points, SideBySide
 from facegauge.report.outputs import Outputs
 from facegauge.report.rows import distinct, where
@@ -61,6 +61,10 @@ def _best_model(outputs: Outputs) -> str:
         return f"No model has {in_sentence(metric)} on every dataset, so none is named the best."
     figure = in_sentence(metric) if len(sets) == 1 else f"mean {in_sentence(metric)}"
     place, value = f"on {listed(sets, 7)}", f"{decimal(100 * mean)}%"
+    if len(sets) == 1:
+        score = outputs.column(metric, sets[0])[best]
+        if interval := span(100 * score.low, 100 * score.high):
+            value += f" (95% interval {interval})"
     complete = [model for model in outputs.models if not math.isnan(outputs.mean(model, metric))]
     if len(complete) == 1:
         sentences = [f"The {figure} of {best} {place} is {value}."]
