@@ -8,7 +8,9 @@ embedding_size: 128
 scale: 16
 learning_rate: 0.1
 batch_size: 64
-epochs: 12
+epochs: 10
+augment: [flip]
+min_images_per_identity: 2
 datasets:
   - {name: LFW-train, kind: real, path: data/lfw_112.zip, pairs: data/lfw_pairs.txt, folds: [1, 2, 3, 4, 5, 6, 7]}
 benchmarks:

@@ -18,6 +18,7 @@ from facegauge.datasets.names import Positions
 from facegauge_common.errors import InvalidInputError
 from facegauge_embedder.decode import Pixels, decode
 from facegauge_embedder.failures import UnreadableError
+from facegauge_embedder.geometry import FACE_SIZE
 
 # The images' indices, and a seed for the augmentation of each.
 Draw = tuple[Positions, Positions]
@@ -64,27 +65,25 @@ class Batcher:
     augment: Collection[str]
 
     def __call__(self, draw: Draw) -> tuple[Tensor, Tensor]:
-        faces, erasures = [], []
+        indices, seeds = draw
+        images = torch.empty((len(indices), 3, *FACE_SIZE), memory_format=torch.channels_last)
         # torchvision draws from the global generator.
         with torch.random.fork_rng(devices=[]):
-            for index, seed in zip(*(part.tolist() for part in draw), strict=True):
+            for image, index, seed in zip(images, indices.tolist(), seeds.tolist(), strict=True):
                 torch.default_generator.manual_seed(seed)
-                faces.append(self._distorted(read_face(self.read, index)))
-                erasures.append(int(torch.randint(2**32, ())))
-            images = as_input(faces)
-            if "erase" in self.augment:
-                for image, seed in zip(images, erasures, strict=True):
-                    torch.default_generator.manual_seed(seed)
-                    _ERASE(image)
-        return images, torch.from_numpy(self.labels[draw[0]].astype(np.int64))
+                image.copy_(self._augmented(read_face(self.read, index)))
+        return images, torch.from_numpy(self.labels[indices].astype(np.int64))
 
-    def _distorted(self, face: Pixels) -> Pixels:
+    def _augmented(self, face: Pixels) -> Tensor:
         image = Image.fromarray(face)
         if "flip" in self.augment:
             image = _FLIP(image)
         if "randaugment" in self.augment:
             image = _RANDAUGMENT(image)
-        return np.asarray(image)
+        scaled = as_input([np.asarray(image)])[0]
+        if "erase" in self.augment:
+            _ERASE(scaled)
+        return scaled
 
 
 def read_face(read: Reader, index: int) -> Pixels:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from facegauge import connect, published
@@ -26,7 +27,8 @@ def read_judgements(folders: Sequence[str]) -> list[Judgement]:
     return judgements
 
 
-def published_judgements() -> list[Judgement]:
+@cache
+def published_judgements() -> Sequence[Judgement]:
     results = published.results()
     # The other metrics add only the rest of the verdicts, and most of the time.
     verdicts = analyze_results(results[results["metric"] == "accuracy"], connect.analyzer(None), 0).verdicts

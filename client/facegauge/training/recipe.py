@@ -93,6 +93,7 @@ class TrainingEntry(DatasetSpec):
 
     max_identities: int | None = Field(None, ge=2)
     max_images_per_identity: PositiveInt | None = None
+    min_images_per_identity: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _every_key_applies(self) -> Self:
@@ -145,6 +146,7 @@ class Recipe(Method):
     datasets: list[Entry] = Field(min_length=1)
     max_identities: int | None = Field(None, ge=2)
     max_images_per_identity: PositiveInt | None = None
+    min_images_per_identity: PositiveInt | None = None
     benchmarks: list[DatasetSpec] = []
     convention: Annotated[Convention, AnyCase] = Convention.EXACT
     # None is the first benchmark that is a list of pairs.
@@ -193,7 +195,7 @@ class Recipe(Method):
         """With relative paths starting at `folder`, and the recipe's caps on each dataset."""
 
         def place(entry: TrainingEntry) -> TrainingEntry:
-            keys = ("max_identities", "max_images_per_identity")
+            keys = ("max_identities", "max_images_per_identity", "min_images_per_identity")
             caps = {key: getattr(entry, key) or getattr(self, key) for key in keys}
             return entry.resolved(folder).model_copy(update=caps)
 

@@ -103,20 +103,31 @@ def describe_left_out(left_out: dict[str, str], total: int) -> str:
 
 def _images(entry: TrainingEntry) -> tuple[ImageSet, Align]:
     """With a pair list or folds, only the images that those use."""
-    caps = entry.max_identities, entry.max_images_per_identity
-    if not (entry.pairs or entry.folds):
-        images = open_images(entry, max_identities=caps[0], max_per_identity=caps[1], seed=_CAP_SEED)
-        return images, entry.align or ("detect" if entry.detector else "none")
-    benchmark = open_benchmark(entry)
-    images = benchmark.images
-    if images.identities is None or images.identities.min() < 0:
+    if entry.pairs or entry.folds:
+        benchmark = open_benchmark(entry)
+        return _chosen(benchmark.images, entry), benchmark.align
+    align = entry.align or ("detect" if entry.detector else "none")
+    if entry.min_images_per_identity:
+        return _chosen(open_images(entry), entry), align
+    # The reader's own caps spare it from unpacking the rest of a compressed archive.
+    most, most_each = entry.max_identities, entry.max_images_per_identity
+    return open_images(entry, max_identities=most, max_per_identity=most_each, seed=_CAP_SEED), align
+
+
+def _chosen(images: ImageSet, entry: TrainingEntry) -> ImageSet:
+    people, least = images.identities, entry.min_images_per_identity or 1
+    if people is None or people.min() < 0:
         raise InvalidInputError(
             f"{entry.name}: its pairs do not say whose face each image is. Remove `pairs:`."
         )
-    chosen = capped(images.identities, *caps, _CAP_SEED)
+    if not len(enough := np.flatnonzero(np.bincount(people)[people] >= least)):
+        raise InvalidInputError(
+            f"{entry.name} has nobody with {least} images. Lower `min_images_per_identity:`."
+        )
+    numbers = np.unique(people[enough], return_inverse=True)[1].astype(np.int32)
+    chosen = enough[capped(numbers, entry.max_identities, entry.max_images_per_identity, _CAP_SEED)]
     reader = Routed([images.reader], np.zeros_like(chosen), chosen)
-    names, identities = images.names[chosen], images.identities[chosen]
-    return replace(images, names=names, identities=identities, reader=reader), benchmark.align
+    return replace(images, names=images.names[chosen], identities=people[chosen], reader=reader)
 
 
 def _check_apart(name: str, parts: list[_Part]) -> None:
