@@ -19,7 +19,7 @@ def python(code: str) -> str:
 
 
 def write_study(folder: Path, models: int, datasets: int) -> Path:
-    """Each dataset has 6,000 pairs of 900 images. The models are single matrices, so the first run is short."""
+    """Each dataset has 6,000 pairs of 900 images. Tiny models keep the first run short."""
     study = {"models": [], "datasets": []}
     for index in range(models):
         study["models"].append(str(toys.projection(folder / f"model{index}.onnx", index, 512)))

@@ -28,7 +28,7 @@ def agree(expected, found) -> bool:
 
 
 def write_network(folder: Path, name: str):
-    """Seeded weights, as ONNX and as a checkpoint, each with a card. Speed does not depend on their values."""
+    """Seeded weights, as ONNX and as a checkpoint, each with a card. Their values do not affect speed."""
     network = seeded_network(name)
     to_onnx(network, (112, 112), folder / f"{name}.onnx", name=name)
     torch.save(network.state_dict(), folder / f"{name}.pth")

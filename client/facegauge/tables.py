@@ -61,7 +61,16 @@ class Table:
         missing = cells.str.lower().isin(_MISSING).to_numpy() if np.isnan(values).any() else False
         if (wrong := ~np.isfinite(values) & ~(missing & np.bool_(allow_missing))).any():
             raise self.error(column, wrong, "is not a finite number. Correct it, or remove the row.")
+        if self.delimiter == ";" and (values > 100).any():
+            self._check_points_are_decimal(column)
         return values
+
+    def _check_points_are_decimal(self, column: str) -> None:
+        """Where semicolons are usual, 1.950 beside 850 can be 1,950."""
+        cells = self.cells[column]
+        points = cells.str.contains(".", regex=False)
+        if points.any() and not points.all() and cells[points].str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all():
+            raise self.error(column, points, "may hold a decimal point or a thousands mark. Remove it.")
 
     def _spelled_numbers(self, column: str) -> NDArray[np.float64]:
         cells = self.cells[column].str.replace("\N{MINUS SIGN}", "-").str.lstrip("'")

@@ -83,7 +83,7 @@ def red_blind_detector(tmp_path):
     anchor = 2 * (24**2 + 4 * 12 + 6) + 1
     only_anchor, points = np.zeros((1, count, 2), np.float32), np.zeros((1, count, 10), np.float32)
     only_anchor[0, anchor, 1] = 1
-    points[0, anchor] = ((builders.ARCFACE_POINTS * 128 / 112 + 32 - [104, 72]) / 12.8).ravel()
+    points[0, anchor] = ((builders.ARCFACE_POINTS * 160 / 112 + 32 - [104, 72]) / 12.8).ravel()
     nodes = [
         toys.node("ReduceMax", "x", "top", axes=[2, 3], keepdims=0),
         toys.node("MatMul", "top red", "reddest"),

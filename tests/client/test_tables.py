@@ -38,6 +38,7 @@ def test_a_saved_table_reads_as_the_clean_one(tmp_path, text):
         ("name,score\na,\n", "line 2: score ''"),
         ("name;score\na;0.5\nb;0,5\n", "line 3: score '0,5' has a comma"),
         ('name,score\na,"1,234"\n', "thousands"),
+        ("name;score\na;850\nb;1.950\n", "line 3: score '1.950' may hold"),
         ("title\nname,score\na,0,5\n", "2 fields in line 3"),
         ("name,value\na,1\n", "no column named score"),
         ("name,score,Score\na,1,2\n", "two columns named 'score'"),

@@ -72,7 +72,9 @@ def test_retinafaces_anchors_are_decoded(tmp_path):
     )
 
     on_canvas = np.array([6.5 * 16, 4.5 * 16]) + 0.1 * 128 * (np.arange(10) - 5).reshape(5, 2)
-    assert_allclose(Detector(path).landmarks(toys.flat(0, (256, 256))), 2 * (on_canvas - 32), atol=1e-3)
+    assert_allclose(
+        Detector(path).landmarks(toys.flat(0, (256, 256))), (on_canvas - 32) * 256 / 160, atol=1e-3
+    )
 
 
 @pytest.fixture

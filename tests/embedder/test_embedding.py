@@ -108,6 +108,13 @@ def test_a_callers_card_finds_its_weights_by_hash(embedder, models_folder):
         embedder.GetModel(pb.GetModelRequest(model=pb.ModelRef(card=card)))
 
 
+def test_a_caller_cannot_have_a_served_file_run_as_a_program(embedder, models_folder):
+    (models_folder / "checkpoint.pt").write_bytes(b"anything")
+    card = pb.ModelCard(weights_sha256=hashlib.sha256(b"anything").hexdigest(), architecture="torchscript")
+    with pytest.raises(NotFoundError, match="no card that loads"):
+        embedder.GetModel(pb.GetModelRequest(model=pb.ModelRef(card=card)))
+
+
 def test_the_fingerprint_follows_content_and_not_names(serve, embedder):
     def fingerprint(**options):
         request = pb.GetModelRequest(model=pb.ModelRef(name=serve(**options)), skip_loading=True)

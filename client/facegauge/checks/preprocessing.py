@@ -133,7 +133,7 @@ def _try(
             input=settings[label],
             pairs=len(pairs.mated),
             d_prime=found[0] if math.isfinite(found[0]) else None,
-            beats_card=found[0] > max(_LEAST_GAIN * own[0], 1) and np.mean(found[1:] > own[1:]) >= 0.99,
+            beats_card=bool(found[0] > max(_LEAST_GAIN * own[0], 1) and np.mean(found[1:] > own[1:]) >= 0.99),
         )
         for label, found in d_primes.items()
     ]

@@ -23,7 +23,7 @@ class ImagePairs:
 
 def spread_images(faces: Faces, count: int) -> Indices:
     """Distinct images from all over the set."""
-    return faces.distinct[np.unique(np.linspace(0, len(faces.distinct) - 1, count).astype(int))]
+    return np.unique(faces.distinct[np.linspace(0, len(faces.distinct) - 1, count).astype(int)])
 
 
 def sample_pairs(protocol: Protocol, count: int) -> ImagePairs:

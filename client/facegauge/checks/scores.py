@@ -7,6 +7,7 @@ from facegauge.embedding.cached import CachedEmbedder
 from facegauge.embedding.connection import LoadedModel
 from facegauge.embedding.faces import Faces
 from facegauge_common.analyzer_api import name_key
+from facegauge_common.errors import NotFoundError
 from facegauge_common.metric_names import METRICS
 from facegauge_common.scorer_api import Scorer
 from facegauge_embedder.card import ModelCard
@@ -49,7 +50,12 @@ def review(
         warning for faces, metrics in results.items() for warning in _shortfalls(model.card, faces, metrics)
     ]
     if trial_pairs or warnings or _error(results[best]) > _POOR_ERROR:
-        ranking = rank_settings(embedder, scorer, model, best, trial_pairs or SCREENING_PAIRS)
+        try:
+            ranking = rank_settings(embedder, scorer, model, best, trial_pairs or SCREENING_PAIRS)
+        except NotFoundError:
+            # Triton has each model only as it was exported.
+            untried = "this embedder cannot try other settings. Run `facegauge models check` without it."
+            return [*warnings, f"{name} scores poorly, and {untried}"]
         if advice := ranking.advice(name, best.name):
             return [*warnings, advice]
     if (eer := results[best].get("eer", 0)) > _CHANCE_ERROR:

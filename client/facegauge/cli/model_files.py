@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from facegauge.embedding.connection import fetched
 from facegauge.study.spec import PrecomputedModel, model_entry, parse_study
 from facegauge_common.documents import read_yaml
 from facegauge_common.errors import FacegaugeError, NotFoundError
 from facegauge_common.folders import models_folder_in_use
-from facegauge_common.hub import download_weights, is_hub_source
 from facegauge_embedder.card import ModelCard
-from facegauge_embedder.library import Library, with_hash
-from facegauge_embedder.weights import Weights, identify
+from facegauge_embedder.library import Library
+from facegauge_embedder.weights import Weights
 
 Model = tuple[ModelCard, Weights]
 
@@ -22,24 +22,14 @@ def choose(names: Sequence[str], study: Path | None, folder: Path | None) -> lis
     """The models named and those of the study, downloaded if need be. With neither, all that are ready."""
     library = Library(models_folder_in_use(folder))
     in_study = parse_study(read_yaml(study), study.parent, str(study)).models if study else []
-    cards = [
-        library.card(entry) if isinstance(entry, str) else entry
-        for entry in (*map(model_entry, names), *in_study)
-        if not isinstance(entry, PrecomputedModel)
+    cards: Sequence[ModelCard | str] = [
+        entry for entry in (*map(model_entry, names), *in_study) if not isinstance(entry, PrecomputedModel)
     ]
     if not (names or study):
         cards = library.cards()
     if not cards:
         raise NotFoundError("There is no model with weights. Name one from `facegauge models list`.")
-    return [_with_weights(card, library) for card in cards]
-
-
-def _with_weights(card: ModelCard, library: Library) -> Model:
-    path = library.locate(card.weights)
-    if not path and not is_hub_source(card.weights):
-        raise library.absent(card)
-    weights = identify(path or download_weights(card.weights))
-    return with_hash(card, weights), weights
+    return [fetched(library, card) for card in cards]
 
 
 def write_all(models: Sequence[Model], out: Path, write: Callable[[ModelCard, Weights, Path], Path]) -> bool:

@@ -75,8 +75,8 @@ class CachedEmbedder:
         for need in np.unique(needs[needs > 0]):
             lacking = missing[:, :, np.argmax(needs == need)]
             job.embed(
-                list(compress(models, lacking.any(axis=1))),
-                list(compress(views, lacking.any(axis=0))),
+                list(compress(models, map(any, lacking))),
+                list(compress(views, map(any, lacking.T))),
                 images[needs == need],
             )
         self.embedded += job.embedded

@@ -52,7 +52,8 @@ def as_messages(
     indices: Indices, files: Sequence[bytes], names: Names, landmarks: NDArray[np.float32] | None
 ) -> Iterator[tuple[Indices, list[pb.Image]]]:
     """The images in runs that each fit a message. A large photo travels alone."""
-    start, size, images = 0, 0, []
+    start = size = 0
+    images: list[pb.Image] = []
     for place, (index, data) in enumerate(zip(indices, files, strict=True)):
         if len(data) > MAX_IMAGE_BYTES:
             raise LimitError(

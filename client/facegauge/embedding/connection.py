@@ -44,6 +44,16 @@ class ServedAlignment:
     fingerprint: str
 
 
+def fetched(library: Library, entry: ModelCard | str) -> tuple[ModelCard, weights.Weights]:
+    """A card with its hash, and its weights, downloaded if need be."""
+    card = library.card(entry) if isinstance(entry, str) else entry
+    path = library.locate(card.weights)
+    if not path and not hub.is_hub_source(card.weights):
+        raise library.absent(card)
+    found = weights.identify(path or hub.download_weights(card.weights))
+    return with_hash(card, found), found
+
+
 class EmbedderConnection:
     def __init__(
         self, address: str | None = None, models: Path | None = None, calls_at_once: int | None = None
@@ -59,11 +69,8 @@ class EmbedderConnection:
         """A card, or the name of one in the models folder, in the catalogue or at a remote embedder."""
         if isinstance(entry, str) and self._is_remote:
             return self.describe(pb.ModelRef(name=entry))
-        card = self._library.card(entry) if isinstance(entry, str) else entry
-        path = self._library.locate(card.weights)
-        if not path and not hub.is_hub_source(card.weights):
-            raise self._library.absent(card)
-        card = with_hash(card, self._offer(path or hub.download_weights(card.weights)))
+        card, found = fetched(self._library, entry)
+        self._offered.insert(0, found.path)
         return self.describe(pb.ModelRef(card=to_message(card)))
 
     @retried
@@ -77,7 +84,7 @@ class EmbedderConnection:
 
     @retried
     def find_alignment(self, align: Align, detector: str | None = None) -> ServedAlignment:
-        message = pb.Alignment(mode=f"ALIGN_MODE_{align.upper()}")
+        message = pb.Alignment(mode=pb.AlignMode.Value(f"ALIGN_MODE_{align.upper()}"))
         if align == "detect":
             message.detector = self._detector(detector)
         response = self.service.GetAlignment(pb.GetAlignmentRequest(alignment=message))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from facegauge_common.errors import FacegaugeError, InvalidInputError, ModelErro
 from facegauge_common.retry import retried
 from facegauge_common.v1 import embedder_pb2 as pb
 
-View = pb.View.ValueType
+View: TypeAlias = pb.View.ValueType
 ORIGINAL, MIRRORED = pb.VIEW_ORIGINAL, pb.VIEW_MIRRORED
 
 # Told how many images have just come from the cache, and how many from a model, counted once for each model.

@@ -74,8 +74,8 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
     study, ledger = runner.plan.study, runner.plan.ledger
     results = frames.results_frame(runner)
     if study.published:
-        names = {model.card.name: model.card.published_name for model in runner.plan.models}
-        results, warnings = borrow_real_results(results, names, analyzer)
+        aliases = {model.card.name: model.card.published_name for model in runner.plan.models}
+        results, warnings = borrow_real_results(results, aliases, analyzer)
         ledger.warn(warnings)
     datasets = [frames.dataset_record(runner, faces) for faces in runner.plan.datasets]
     ledger.warn(

@@ -9,6 +9,7 @@ from pathlib import Path
 from facegauge_common.errors import FacegaugeError, InvalidInputError, NotFoundError, did_you_mean
 from facegauge_common.hub import downloaded_weights, is_hub_source
 from facegauge_embedder import catalogue, weights
+from facegauge_embedder.architectures import TORCH_EXPORT, TORCHSCRIPT
 from facegauge_embedder.card import ModelCard, read_card
 from facegauge_embedder.weights import Weights
 
@@ -77,7 +78,20 @@ class Library:
             found = weights.identify(path)
             if found.sha256 == card.sha256:
                 return found
-        return self._by_hash(card.sha256, card.name)
+        found = self._by_hash(card.sha256, card.name)
+        if card.architecture in (TORCHSCRIPT, TORCH_EXPORT) and found.path not in self._files:
+            self._check_is_trusted(card)
+        return found
+
+    def _check_is_trusted(self, card: ModelCard) -> None:
+        """Such a file is a program. Only the folder's own cards may say that it is one to run."""
+        if not any(
+            (own.sha256, own.architecture) == (card.sha256, card.architecture) for own in self.cards()
+        ):
+            raise NotFoundError(
+                f"The embedder has no card that loads the weights of {card.name} as {card.architecture}. "
+                "Put such a card in its --models folder."
+            )
 
     def _by_hash(self, sha256: str, name: str) -> Weights:
         for found in self._all_weights():

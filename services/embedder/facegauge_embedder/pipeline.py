@@ -93,18 +93,15 @@ def _embed_faces(job: ModelJob, faces: dict[int, Face | ImageError], mirrored: S
             job.failures[index] = failure.with_traceback(None)
     if not inputs:
         return
-    batch = np.stack(
-        [cv2.flip(pixels, 1) if flip else pixels for flip in mirrored for pixels in inputs.values()]
-    )
-    rows = network.embed(batch).reshape(len(mirrored), len(inputs), -1)
-    indices = np.array(list(inputs))
-    finite, non_zero = np.isfinite(rows).all(axis=(0, 2)), rows.any(axis=2).all(axis=0)
-    usable = finite & non_zero
-    job.embeddings[:, indices[usable]] = rows[:, usable]
-    for index, is_finite in zip(indices[~usable].tolist(), finite[~usable], strict=True):
-        job.failures[index] = BadOutputError(
-            "its embedding is all zeros" if is_finite else "its embedding holds NaN or infinity"
-        )
+    batch = [cv2.flip(pixels, 1) if flip else pixels for flip in mirrored for pixels in inputs.values()]
+    rows = network.embed(np.array(batch, np.uint8)).reshape(len(mirrored), len(inputs), -1)
+    for index, views in zip(inputs, rows.swapaxes(0, 1), strict=True):
+        if not np.isfinite(views).all():
+            job.failures[index] = BadOutputError("its embedding holds NaN or infinity")
+        elif not views.any(axis=1).all():
+            job.failures[index] = BadOutputError("its embedding is all zeros")
+        else:
+            job.embeddings[:, index] = views
 
 
 def _in_pieces(work: Callable[[range], None], count: int, piece_size: int, streams: int) -> None:

@@ -55,7 +55,7 @@ def trial_images(count: int, size: tuple[int, int]) -> Pixels:
     """Different smooth images, the same on every call, for trying a model where no face is at hand."""
     waves = np.random.default_rng(0).uniform(-8, 8, (count, 3, 1, 1, 3))
     y, x = np.linspace(0, 1, size[0])[:, None, None], np.linspace(0, 1, size[1])[None, :, None]
-    return (127.5 + 100 * np.sin(waves[:, 0] * y + waves[:, 1] * x + waves[:, 2])).astype(np.uint8)
+    return np.asarray(127.5 + 100 * np.sin(waves[:, 0] * y + waves[:, 1] * x + waves[:, 2]), np.uint8)
 
 
 def relative_error(found: Embeddings, expected: Embeddings) -> float:

@@ -97,7 +97,7 @@ def choose_output(outputs: dict[str, NDArray[Any]], card: ModelCard) -> str:
         lambda name: re.search("embed|feat|recog", name, re.IGNORECASE),
         lambda name: _width(outputs[name]) in _USUAL_DIMENSIONS,
     ):
-        candidates = [name for name in candidates if is_likely(name)] or candidates  # type: ignore[no-untyped-call]
+        candidates = [name for name in candidates if is_likely(name)] or candidates
     if len(candidates) == 1 and not card.output:
         return candidates[0]
     listed = ", ".join(f"{name} {list(value.shape)}" for name, value in outputs.items())[:400]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -11,7 +12,7 @@ import onnxruntime
 
 from facegauge_common.errors import FacegaugeError, ModelError
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 RUNTIME_VERSION: str = onnxruntime.__version__
 
 _CUDA = "CUDAExecutionProvider"

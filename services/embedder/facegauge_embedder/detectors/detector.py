@@ -28,8 +28,8 @@ class _Attempt:
     padding: int
 
 
-# Benchmark images show one large face, so the small and quick attempts come first.
-_ATTEMPTS = (_Attempt(128, 32), _Attempt(96, 48), _Attempt(192, 64), _Attempt(64, 32), _Attempt(576, 32))
+# Benchmark images show one large face. Below 256 pixels, YuNet's landmarks on profiles get worse.
+_ATTEMPTS = (_Attempt(256, 32), _Attempt(128, 48), _Attempt(64, 32), _Attempt(576, 32))
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Detector:
         return canvas, np.array([width, height]) / shape[::-1]
 
     def _candidates(self, canvas: Pixels) -> heads.Candidates:
-        bgr = canvas[..., ::-1] - np.array(self._head.mean, np.float32)
+        bgr = np.subtract(canvas[..., ::-1], self._head.mean, dtype=np.float32)
         return self._head.read(self._run(bgr), *canvas.shape[:2])
 
     def _run(self, bgr: NDArray[np.float32]) -> heads.Outputs:

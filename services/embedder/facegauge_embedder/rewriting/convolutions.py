@@ -75,7 +75,7 @@ class Convolution:
     def of_constant(self, image: Floats) -> Floats:
         """The convolution of one [height, width, channels] image, or of a [1, 1, channels] colour."""
         if not any(self.pads) and image.shape[:2] == (1, 1):
-            return image @ self.weights.sum(axis=(2, 3)).T
+            return np.tensordot(image, self.weights.sum(axis=(2, 3)), axes=(2, 1))
         whole = np.broadcast_to(image, (*self.input_size, image.shape[2]))
         return np.tensordot(self.windows(whole, 0), self.weights, axes=([2, 3, 4], [1, 2, 3]))
 
