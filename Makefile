@@ -19,7 +19,7 @@ install-dev: .venv/.installed-dev
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(PIP) --editable '.[torch,triton]' --group test --group lint
+	$(PIP) --no-compile --editable '.[torch,triton]' --group test --group lint
 	touch $@
 
 .venv/.installed-bench: .venv/.installed-dev
