@@ -36,7 +36,7 @@ CASES = [
 def comparison(
     folder: Path, device: str, backbone: str, batch_size: int, identities: int, target: float
 ) -> Comparison:
-    """One epoch. The product's time includes reading the set's contents, a checkpoint and the weights."""
+    """One epoch. Both write a checkpoint and the weights, and the product also hashes the set."""
     faces = folder / "faces"
     write_faces(faces, seed=0, identities=identities, images_each=IMAGES_EACH)
     entry = {"name": "drawn", "kind": "synthetic", "path": str(faces)}
@@ -47,7 +47,9 @@ def comparison(
     torch.backends.cudnn.benchmark = True
 
     def baseline() -> float:
-        backbone, losses = train_plainly(faces, recipe, workers=workers, device=device)
+        backbone, losses = train_plainly(
+            faces, recipe, workers=workers, device=device, checkpoint=folder / "saved.pt"
+        )
         torch.save(backbone.state_dict(), folder / "plain.pt")
         return float(np.mean(losses))
 

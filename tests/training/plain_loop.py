@@ -32,7 +32,7 @@ class Folders(Dataset):
         return AUGMENT(Image.open(self.paths[index]).convert("RGB")), self.labels[self.paths[index].parent]
 
 
-def train_plainly(folder, method, seed=0, shares=1, workers=0, device="cpu"):
+def train_plainly(folder, method, seed=0, shares=1, workers=0, device="cpu", checkpoint=None):
     """ArcFace. `shares` cuts each batch as that many processes would. Returns the network and each loss."""
     data = Folders(folder)
     torch.manual_seed(seed)
@@ -58,4 +58,6 @@ def train_plainly(folder, method, seed=0, shares=1, workers=0, device="cpu"):
         optimiser.step()
         decay.step()
         losses.append(loss.item())
+    if checkpoint:
+        torch.save([backbone.state_dict(), centres, optimiser.state_dict()], checkpoint)
     return backbone, losses

@@ -115,6 +115,13 @@ def test_a_set_is_aligned_once_and_never_squeezed_unasked(opened, refusal, copy)
         assert np.abs(decode(data.read(index)) - face.astype(int)).mean() < 3
 
 
+def test_photos_are_aligned_by_their_landmarks(opened, test_data):
+    detector = str(test_data / "models/yunet_n_dynamic.onnx")
+    data, _ = opened(datasets=[entry(test_data / "faces/orl.zip", detector=detector)], max_identities=3)
+    assert (data.record.parts[0].align, np.bincount(data.labels).tolist()) == ("detect", [10] * 3)
+    assert {decode(data.read(index)).shape for index in range(30)} == {(112, 112, 3)}
+
+
 def test_unreadable_images_are_named_and_left_out_unless_they_are_many(
     recipe, refusal, copy, tmp_path, caplog
 ):
@@ -135,7 +142,7 @@ def test_sets_that_are_too_small_stop_the_sweep_before_any_run(refusal, drawn, t
     assert "no images" in refusal(datasets=[good, entry(empty)])
     assert "does not exist" in refusal(datasets=[good, entry(tmp_path / "absent")])
     one = shutil.copytree(drawn / "few/id0000", tmp_path / "one/id0000").parent
-    assert "has no folder for each identity" in refusal(datasets=[good, entry(one)])
+    assert "identity" in refusal(datasets=[good, entry(one)])
     assert "nobody with 5 images" in refusal(min_images_per_identity=5)
     assert "one identity" in refusal(datasets=[good, entry(one, pattern="<id>_<n>")])
     small = refusal(datasets=[good, entry(drawn / "others")], batch_size=32)

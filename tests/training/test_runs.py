@@ -178,3 +178,11 @@ def test_mixed_precision_follows_float32(precision):
     exact, rounded = first_loss("float32"), first_loss(precision)
     assert rounded != exact
     assert rounded == pytest.approx(exact, rel=0.02)
+
+
+@pytest.mark.slow
+def test_a_compiled_run_follows_the_plain_loop(recipe, drawn, tmp_path):
+    facegauge.train(recipe(compile=True), tmp_path, progress=False)
+    backbone, expected = train_plainly(drawn / "few", read_recipe(recipe()))
+    assert losses(tmp_path) == pytest.approx(expected, rel=1e-3)
+    assert_trained_like(backbone, weights(tmp_path))

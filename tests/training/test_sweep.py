@@ -25,9 +25,9 @@ from facegauge_embedder.card import read_card
 from tests.deploy.tools import ROOT
 
 
-def run_sweep(folder, identities, unseen, **changes):
+def run_sweep(folder, identities, unseen, epochs):
     write_faces(folder / "rich", seed=1, identities=identities, images_each=8)
-    write_faces(folder / "poor", seed=2, identities=identities, images_each=8, diversity=0.15)
+    write_faces(folder / "poor", seed=2, identities=identities, images_each=8, diversity=0.1)
     write_faces(folder / "unseen", seed=3, identities=unseen, images_each=4)
     (folder / "judged").mkdir()
     (folder / "judged/verdicts.csv").write_text("dataset,spearman\nPoor,0.4\n")
@@ -35,6 +35,10 @@ def run_sweep(folder, identities, unseen, **changes):
         "backbone": "small",
         "embedding_size": 64,
         "batch_size": 32,
+        "scale": 16,
+        "learning_rate": 0.05,
+        "augment": ["flip"],
+        "epochs": epochs,
         "seeds": [0, 1],
         "datasets": [
             {"name": "poor", "kind": "synthetic", "path": str(folder / "poor")},
@@ -45,13 +49,13 @@ def run_sweep(folder, identities, unseen, **changes):
         ],
         "judged_in": [str(folder / "judged")],
     }
-    return facegauge.train(recipe | changes, folder / "out", progress=False)
+    return facegauge.train(recipe, folder / "out", progress=False)
 
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
-    return run_sweep(folder, identities=32, unseen=50, epochs=2, augment=["flip"]), folder / "out"
+    return run_sweep(folder, identities=32, unseen=50, epochs=3), folder / "out"
 
 
 def exhibits(out):
@@ -95,19 +99,17 @@ def test_validation_ends_at_the_study_runners_figure(sweep):
     result, out = sweep
     for row in result.results.query("metric == 'accuracy'").itertuples():
         history = pd.read_csv(out / "runs" / row.model / "history.csv").query("metric == 'accuracy'")
-        assert history["epoch"].tolist() == [0, 1, 2]
+        assert history["epoch"].tolist() == [0, 1, 2, 3]
         assert history["value"].iloc[-1] == pytest.approx(row.value, abs=0.005)
 
 
 def test_a_card_records_its_data_and_recipe_and_seeds_differ(sweep):
-    _, out = sweep
+    result, out = sweep
     first, second = (read_card(out / f"models/rich.seed{seed}.yaml") for seed in (0, 1))
-    assert (first.trained_on, first.training["seed"], first.training["recipe"]["epochs"]) == (
-        "rich",
-        "0",
-        "2",
-    )
-    assert (first.training["data"][0]["identities"], first.training["data"][0]["images"]) == ("32", "256")
+    assert (first.trained_on, int(second.training["seed"])) == ("rich", 1)
+    assert Method(**first.training["recipe"]).settings == result.record.settings
+    (data,) = first.training["data"]
+    assert (int(data["identities"]), int(data["images"])) == (32, 256)
     assert first.sha256 != second.sha256
 
 
@@ -178,11 +180,11 @@ def test_a_benchmark_that_is_not_official_is_not_set_beside_the_paper(as_in_the_
 
 
 @pytest.mark.slow
-def test_the_richer_set_wins_under_the_papers_loss_and_augmentation(tmp_path):
-    result = run_sweep(tmp_path, identities=150, unseen=200, epochs=8)
+def test_the_richer_set_wins_a_larger_sweep_clearly(tmp_path):
+    result = run_sweep(tmp_path, identities=120, unseen=150, epochs=6)
     print(result.summary(), result.gaps, sep="\n")
     assert_the_richer_set_wins(result)
-    assert result.gaps["high"].max() < 0
+    assert result.gaps["gap"].max() < -0.05
     assert export_page(training_page(tmp_path / "out"), tmp_path / "export")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -36,9 +37,9 @@ class _Strict(BaseModel):
 class Margins(_Strict):
     """The true class scores cos(m1 * angle + m2) - m3, as in the training paper's equation 2."""
 
-    m1: float = Field(1, ge=1)
-    m2: float = Field(0, ge=0, le=1.5)
-    m3: float = Field(0, ge=0, le=1)
+    m1: float = Field(default=1, ge=1)
+    m2: float = Field(default=0, ge=0, le=1.5)
+    m3: float = Field(default=0, ge=0, le=1)
 
 
 LOSSES = {"arcface": Margins(m2=0.5), "cosface": Margins(m3=0.35), "sphereface": Margins(m1=1.35)}
@@ -48,17 +49,17 @@ class Method(_Strict):
     """All that decides a model's weights, besides its data and seed."""
 
     backbone: Annotated[Backbone, AnyCase] = "iresnet100"
-    embedding_size: int = Field(512, ge=2, le=4096)
+    embedding_size: int = Field(default=512, ge=2, le=4096)
     loss: Margins = LOSSES["arcface"]
-    scale: float = Field(64, gt=0)
+    scale: float = Field(default=64, gt=0)
     # The share of the class centres that each step uses.
-    sample_rate: float = Field(1, gt=0, le=1)
+    sample_rate: float = Field(default=1, gt=0, le=1)
     epochs: PositiveInt = 20
     # Over all processes, so that the recipe means the same on any number of GPUs.
-    batch_size: int = Field(128, ge=2)
-    learning_rate: float = Field(0.02, gt=0)
-    momentum: float = Field(0.9, ge=0, lt=1)
-    weight_decay: float = Field(5e-4, ge=0)
+    batch_size: int = Field(default=128, ge=2)
+    learning_rate: float = Field(default=0.02, gt=0)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    weight_decay: float = Field(default=5e-4, ge=0)
     augment: Annotated[frozenset[Annotated[Augmentation, AnyCase]], _AsList] = frozenset(
         ("flip", "randaugment", "erase")
     )
@@ -85,13 +86,18 @@ class Method(_Strict):
 
 
 def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [f"{key} is {value}, not {old.get(key)}" for key, value in new.items() if old.get(key) != value]
+    changed = [key for key in new if old.get(key) != new[key]]
+    return [f"{key} is {in_words(new[key])}, not {in_words(old.get(key))}" for key in changed]
+
+
+def in_words(setting: object) -> str:
+    return yaml.safe_dump([setting], default_flow_style=True).strip()[1:-1]
 
 
 class TrainingEntry(DatasetSpec):
     """A dataset to train on. Its own caps come before the recipe's."""
 
-    max_identities: int | None = Field(None, ge=2)
+    max_identities: int | None = Field(default=None, ge=2)
     max_images_per_identity: PositiveInt | None = None
     min_images_per_identity: PositiveInt | None = None
 
@@ -144,7 +150,7 @@ class Recipe(Method):
     title: str = ""
     seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], _AsList, Field(min_length=1)] = [0]
     datasets: list[Entry] = Field(min_length=1)
-    max_identities: int | None = Field(None, ge=2)
+    max_identities: int | None = Field(default=None, ge=2)
     max_images_per_identity: PositiveInt | None = None
     min_images_per_identity: PositiveInt | None = None
     benchmarks: list[DatasetSpec] = []
@@ -156,7 +162,7 @@ class Recipe(Method):
     judged_in: Annotated[list[str], _AsList] = []
     # None compiles on the GPUs that support it.
     compile: bool | None = None
-    checkpoint_minutes: float = Field(10, ge=0)
+    checkpoint_minutes: float = Field(default=10, ge=0)
 
     @field_validator("datasets", mode="before")
     @classmethod

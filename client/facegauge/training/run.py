@@ -10,6 +10,7 @@ from functools import partial
 
 import pandas as pd
 import torch
+from torch._dynamo.exc import BackendCompilerFailed
 
 from facegauge.tables import write_table
 from facegauge.training import checkpoints, records
@@ -78,6 +79,11 @@ class Run:
             raise LimitError(
                 f"{record.model} does not fit in the GPU's memory. Share the batch among more GPUs with "
                 "torchrun, or lower `batch_size:` or `sample_rate:`."
+            ) from None
+        except BackendCompilerFailed as error:
+            cause = str(error.inner_exception).strip().partition("\n")[0][:200]
+            raise InvalidInputError(
+                f"torch cannot compile the backbone here ({cause}). Set `compile: false` in the recipe."
             ) from None
         else:
             record.status = "finished"

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facegauge.cache.entries import make_private_folder, read_entry, write_entry
+from facegauge.cache.entries import read_entry, write_entry
 from facegauge.cache.folder import Cache
 from facegauge.datasets.containers.reading import Place, Ranges, Reader
 from facegauge.datasets.images import DIGEST_BYTES, Digests, ImageSet, content_digest
@@ -25,7 +25,7 @@ from facegauge.embedding.aligning import AlignedImage, align_images
 from facegauge.embedding.connection import EmbedderConnection, ServedAlignment
 from facegauge.training.workers import in_workers, pieces
 from facegauge_common.errors import InvalidInputError
-from facegauge_common.files import atomic_path
+from facegauge_common.files import atomic_path, make_private_folder
 from facegauge_common.fingerprints import fingerprint
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder.decode import Pixels, decode

@@ -44,6 +44,8 @@ def _gaps(outputs: Outputs, table: str, rows: list[Row]) -> Iterator[Point]:
         interval = ""
         if not math.isnan(gap.low):
             interval = f" The gap's 95% interval over seeds is {span(100 * gap.low, 100 * gap.high)}."
+        if gap.low <= 0 <= gap.high:
+            interval += " So it could be chance, which more seeds would show."
         yield Point(
             f"Against {gap.real_set}.",
             f"{name}{', the best synthetic set,' if len(synthetic) > 1 else ''} is "

@@ -12,7 +12,7 @@ from facegauge.report.sections.methods import provenance
 from facegauge.report.study import REPORT_FILE
 from facegauge.report.wording import counted
 from facegauge.training import reference
-from facegauge.training.recipe import Method
+from facegauge.training.recipe import Method, in_words
 from facegauge.training.records import EVALUATION_FOLDER, SWEEP_FILE
 from facegauge.training.report import answer, curves, paper, scores, two_uses
 from facegauge.training.report.outputs import Outputs, read_outputs
@@ -63,14 +63,18 @@ def _methods(outputs: Outputs) -> Iterator[Block]:
     yield _recipe(outputs)
     yield _sets(outputs)
     yield _runs(outputs)
+    facts = provenance(record)
     yield replace(
-        provenance(record), caption=f"{SWEEP_FILE} holds all of this in full, with the resolved recipe."
+        facts,
+        caption=f"{SWEEP_FILE} holds all of this in full, with the resolved recipe.",
+        # Each run has a seed of its own.
+        rows=[row for row in facts.rows if row[0].text != "Seed"],
     )
 
 
 def _recipe(outputs: Outputs) -> Table:
     def cell(value: object) -> Cell:
-        return Cell(", ".join(value) or "none" if isinstance(value, list) else str(value))
+        return Cell(in_words(value))
 
     papers = Method().settings
     rows = [

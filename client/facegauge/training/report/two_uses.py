@@ -23,8 +23,6 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
         name: fmean(row.value for row in where(reference, training_set=name))
         for name in distinct(reference, "training_set")
     }
-    x = Axis(f"As a benchmark: mean {RHO} with real ones")
-    y = Axis("As training data: average score", percent=True)
     plots = []
     for title, averages, judges in (
         ("Trained here", own, sources),
@@ -36,6 +34,10 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
             if source in sources and (points := _points(averages, judgements, source, sources.index(source)))
         ]
         if series:
+            x = Axis(f"As a benchmark: mean {RHO} with real ones", limits=_around([s.x for s in series], 0.1))
+            y = Axis(
+                "As training data: average score", percent=True, limits=_around([s.y for s in series], 0.03)
+            )
             plots.append(Plot(x, y, series, title))
     if plots:
         yield Figure(
@@ -45,6 +47,10 @@ def blocks(outputs: Outputs) -> Iterator[Block]:
             "Datasets are matched by name, and two studies may have used different versions of one.",
             plots,
         )
+
+
+def _around(values: Sequence[Sequence[float]], margin: float) -> tuple[float, float]:
+    return min(map(min, values)) - margin, max(map(max, values)) + margin
 
 
 def _points(
