@@ -89,7 +89,8 @@ def _target(replicas: Sequence[Address]) -> str:
 
 def _services(channel: grpc.Channel) -> list[str]:
     """Unlike health, reflection needs the token, so this tries that too."""
-    answers = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo(
+    stub: Any = reflection_pb2_grpc.ServerReflectionStub(channel)
+    answers = stub.ServerReflectionInfo(
         iter([reflection_pb2.ServerReflectionRequest(list_services="")]), timeout=_CONNECT_SECONDS
     )
     return [service.name for answer in answers for service in answer.list_services_response.service]

@@ -28,10 +28,9 @@ class Health(health.HealthServicer):
 def is_serving(address: Address, service: str = "") -> bool:
     """Asks a port that has no TLS."""
     with grpc.insecure_channel(str(address), [("grpc.enable_http_proxy", 0)]) as channel:
+        stub: Any = health_pb2_grpc.HealthStub(channel)
         try:
-            answer = health_pb2_grpc.HealthStub(channel).Check(
-                health_pb2.HealthCheckRequest(service=service), timeout=_ANSWER_SECONDS
-            )
+            answer = stub.Check(health_pb2.HealthCheckRequest(service=service), timeout=_ANSWER_SECONDS)
         except grpc.RpcError:
             return False
     return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)

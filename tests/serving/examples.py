@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 
 from facegauge import connect
 from facegauge_common.tensors import encode
-from facegauge_common.v1 import analyzer_pb2, embedder_pb2, scorer_pb2
+from facegauge_common.v1 import analyzer_pb2, audit_pb2, embedder_pb2, scorer_pb2
 from tests import toys
 
 SERVICES = {
@@ -115,11 +115,11 @@ def _analyzer():
     rows, scores = np.arange(30), np.random.default_rng(0).normal(np.arange(30) % 2)
     requests = {
         "MatchIdentities": [
-            pb.MatchIdentitiesRequest(
+            audit_pb2.MatchIdentitiesRequest(
                 identity_count=10, embeddings=encode(features[0]), identities=encode(rows // 3)
             )
         ],
-        "AuditPairs": [pb.AuditPairsRequest(mated=encode(rows % 2), model="a", scores=encode(scores))],
+        "AuditPairs": [audit_pb2.AuditPairsRequest(mated=encode(rows % 2), model="a", scores=encode(scores))],
         "Correlate": [pb.CorrelateRequest(table=table, resampling=resampling)],
         "Screen": [pb.ScreenRequest(tables=[table])],
         "Judge": [pb.JudgeRequest(table=table, resampling=resampling)],

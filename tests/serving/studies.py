@@ -9,7 +9,7 @@ import facegauge
 from tests import toys
 
 TABLES = ("results", "agreement", "verdicts", "fid")
-MODELS, DATASETS, IMAGES_EACH = 4, 3, 48
+MODELS, DATASETS = 4, 3
 
 
 class SmallStudy:
@@ -21,7 +21,7 @@ class SmallStudy:
             (self.models / f"m{index}.yaml").write_text(f"weights: m{index}.onnx")
         datasets = []
         for index, kind in enumerate(["real", "real", "synthetic"]):
-            faces = toys.write_people(folder / f"d{index}", IMAGES_EACH // 4, 4, seed=index)
+            faces = toys.write_people(folder / f"d{index}", people=12, seed=index)
             datasets.append({"name": faces.name, "kind": kind, "path": faces.name, "sample": 120})
         entries = {"models": [f"m{index}" for index in range(MODELS)], "datasets": datasets, "resamples": 100}
         self.file.write_text(json.dumps(entries))

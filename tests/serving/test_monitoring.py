@@ -13,7 +13,7 @@ from facegauge import connect
 from facegauge_common.v1 import embedder_pb2
 from tests.deploy.tools import ROOT, run, tool
 from tests.processes import FACEGAUGE
-from tests.serving.studies import DATASETS, IMAGES_EACH, MODELS
+from tests.serving.studies import DATASETS, MODELS
 from tests.serving.watching import eventually, get, samples
 from tests.triton.server import free_port
 
@@ -76,7 +76,7 @@ def test_every_dashboard_query_has_data_after_a_short_run_has_gone(study, server
 
         assert [final(name) for name in ("running", "failed", "cells_failed")] == [0, 0, 0]
         assert final("cells_done") == final("cells") == MODELS * DATASETS
-        assert final("images_embedded") == MODELS * DATASETS * IMAGES_EACH
+        assert final("images_embedded") == final("images") > final("images_cached") == 0
 
         assert len(dashboard_queries()) > 20
         for expression in dashboard_queries():

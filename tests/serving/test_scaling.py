@@ -8,7 +8,6 @@ from facegauge import connect
 from facegauge_common.retry import retried
 from tests.processes import FACEGAUGE
 from tests.serving.cluster import Replica, after_calls
-from tests.serving.studies import DATASETS, IMAGES_EACH, MODELS
 from tests.serving.watching import metric
 
 
@@ -23,7 +22,7 @@ def test_two_embedders_share_a_study_and_one_may_be_lost(study, servers, tmp_pat
         before = images_embedded()
         study.assert_undisturbed(study.run(tmp_path / "shared", embedder=both))
         shares = images_embedded() - before
-        assert shares.sum() >= MODELS * DATASETS * IMAGES_EACH
+        assert shares.sum() >= study.undisturbed.record.images_embedded > 0
         assert shares.min() > shares.sum() / 5
 
         extra.on_call = lambda: extra.log[-1]["method"] == "Embed" and extra.server.process.kill()

@@ -1,5 +1,6 @@
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from importlib import import_module
@@ -99,7 +100,7 @@ def serve(
         queue=queue,
         drain_seconds=drain,
     )
-    makers = {
+    makers: dict[ServiceName, Callable[[], object]] = {
         ServiceName.EMBEDDER: lambda: connect.embedder(
             models=models, triton=triton, triton_models=triton_models
         ),
@@ -110,9 +111,8 @@ def serve(
     def is_ready() -> bool:
         if service != ServiceName.EMBEDDER:
             return True
-        return (not models or os.access(models, os.R_OK)) and (
-            not triton or is_serving(Address.parse(triton))
-        )
+        has_models = not models or os.access(models, os.R_OK)
+        return has_models and (not triton or is_serving(Address.parse(triton)))
 
     (descriptor,) = import_module(f"facegauge_common.v1.{service}_pb2").DESCRIPTOR.services_by_name.values()
     serve(makers[service](), descriptor, settings, is_ready)
