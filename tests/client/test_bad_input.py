@@ -125,3 +125,56 @@ def test_someone_elses_results_are_not_overwritten(run, small_study, tmp_path):
     with pytest.raises(FacegaugeError, match="would overwrite"):
         run(small_study, tmp_path)
     assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_a_users_table_with_an_outputs_name_is_not_overwritten(run, small_study, tmp_path):
+    (tmp_path / "groups.csv").write_text("mine")
+    with pytest.raises(FacegaugeError, match=r"would overwrite .*groups\.csv"):
+        run(small_study, tmp_path)
+
+
+def some_pairs(count):
+    return "".join(
+        f"1 p{n:03}/0.png p{n:03}/1.png\n0 p{n:03}/2.png p{n + 1:03}/3.png\n" for n in range(count)
+    )
+
+
+def test_a_list_is_never_matched_against_a_neighbouring_dataset(run, networks, people, tmp_path):
+    shutil.copytree(people["easy"], tmp_path / "sets/CemiFace")
+    (tmp_path / "sets/DCFace_ann.txt").write_text(some_pairs(20))
+    with pytest.raises(FacegaugeError, match="no folder DCFace beside it"):
+        run(models=[networks["d48"]], synthetic=[tmp_path / "sets/DCFace_ann.txt"])
+
+
+def test_the_current_folder_does_not_change_a_study_files_list(
+    run, networks, people, saved, tmp_path, monkeypatch
+):
+    (shutil.copytree(people["easy"], tmp_path / "set") / "pairs.txt").write_text(some_pairs(20))
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/pairs.txt").write_text(some_pairs(11))
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    dataset = {"name": "set", "kind": "real", "path": "set", "pairs": "pairs.txt"}
+    result = run(saved({"models": [str(networks["d48"])], "datasets": [dataset]}))
+    assert result.record.datasets[0].counts["mated_pairs"] == 20
+
+
+def test_an_aligned_copy_keeps_its_list_and_admits_what_it_lost(run, networks, people, tmp_path):
+    source = shutil.copytree(people["easy"], tmp_path / "set")
+    (source / "p023/0.png").write_bytes(b"damaged")
+    (tmp_path / "mine.txt").write_text(some_pairs(20))
+    align = ["datasets", "align", "set", "--align", "resize"]
+    facegauge(*align, "--out", "listed", "--pairs", "mine.txt", cwd=tmp_path)
+    facegauge(*align, "--out", "whole", cwd=tmp_path)
+
+    result = run(models=[networks["d48"]], real=[tmp_path / "listed", tmp_path / "whole"])
+    listed, whole = result.record.datasets
+    assert (listed.counts["mated_pairs"], listed.comparable, whole.comparable) == (20, True, False)
+    assert "lacks 1 images that could not be aligned: p023/0.png" in "\n".join(result.record.warnings)
+
+
+def test_models_with_one_file_name_are_told_apart_by_their_folders(run, people, tmp_path):
+    for seed, folder in enumerate("ab"):
+        (tmp_path / folder).mkdir()
+        toys.projection(tmp_path / folder / "model.onnx", seed)
+    result = run(models=sorted(tmp_path.glob("*/model.onnx")), real=[people["easy"]])
+    assert list(result.results["model"].unique()) == ["a/model", "b/model"]

@@ -1,8 +1,10 @@
 """The cache folder: embeddings, and the results that were computed from them."""
 
+import functools
+import hashlib
 import os
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,8 +28,6 @@ class Cache:
         self.root = (folder or cache_folder()).absolute()
         self.embeddings_folder = self.root / _FORMAT / "embeddings"
         self.results_folder = self.root / _FORMAT / "results"
-        # Results are cheap to compute again, so none outlives the release that computed it.
-        self._release = version("facegauge")
 
     def embeddings(self, model_fingerprint: str, alignment_fingerprint: str, view: int) -> EmbeddingStore:
         folder = self.embeddings_folder / fingerprint(model_fingerprint, alignment_fingerprint, view)
@@ -53,7 +53,15 @@ class Cache:
         write_entry(self._result_path(type(record), inputs), arrays)
 
     def _result_path(self, kind: type[BaseModel], inputs: tuple[object, ...]) -> Path:
-        return self.results_folder / f"{fingerprint(self._release, kind.__name__, *inputs)}{SUFFIX}"
+        return self.results_folder / f"{fingerprint(_source_hash(), kind.__name__, *inputs)}{SUFFIX}"
+
+
+@functools.cache
+def _source_hash() -> str:
+    """Results are cheap to compute again, so none outlives a change to the code, such as a fix."""
+    packages = [Path(str(files(name))) for name in ("facegauge", "facegauge_scorer", "facegauge_analyzer")]
+    sources = (path.read_bytes() for package in packages for path in sorted(package.rglob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def _mark_used(path: Path) -> None:

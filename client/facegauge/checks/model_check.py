@@ -10,8 +10,9 @@ from facegauge.checks.preprocessing import Ranking, rank_settings
 from facegauge.checks.scores import easiest, review
 from facegauge.embedding.connection import EmbedderConnection, LoadedModel
 from facegauge.study.runner import Runner
-from facegauge.study.spec import CARD_SUFFIXES, model_entry
+from facegauge.study.spec import CARD_SUFFIXES, PrecomputedModel, model_entry
 from facegauge_common.documents import read_yaml
+from facegauge_common.errors import InvalidInputError
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,11 @@ def check_models(runner: Runner, pairs: int) -> Iterator[ModelCheck]:
 
 def check_loading(connection: EmbedderConnection, source: str) -> str:
     """What can be checked with no faces at hand."""
-    answer = connection.load(connection.find_model(model_entry(source)))
+    if isinstance(entry := model_entry(source), PrecomputedModel):
+        raise InvalidInputError(
+            f"{source} holds embeddings, so there is no model to check. Name its weights."
+        )
+    answer = connection.load(connection.find_model(entry))
     return _loads(answer.card.name, answer.card.input.size, answer.dimension, answer.backend)
 
 

@@ -26,7 +26,10 @@ def _shortfalls(card: ModelCard, faces: Faces, metrics: Metrics) -> list[str]:
     for key, reported in card.published_scores.items():
         dataset, _, metric = key.rpartition(" ")
         dataset, metric = (dataset, metric) if metric in METRICS else (key, "accuracy")
-        is_that_dataset = name_key(dataset) in (name_key(faces.name), name_key(faces.benchmark.format))
+        is_that_dataset = name_key(dataset) in (
+            name_key(faces.name),
+            name_key(faces.benchmark.official or ""),
+        )
         if is_that_dataset and faces.benchmark.comparable and metric in metrics:
             gap = (reported - metrics[metric]) * (1 if METRICS[metric].higher_is_better else -1)
             if gap > _TOLERANCE.get(name_key(dataset), _OTHER_TOLERANCE):

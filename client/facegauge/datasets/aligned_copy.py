@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from facegauge.datasets import lists
 from facegauge.datasets import names as bulk
 from facegauge.datasets.containers.locating import Dataset
 from facegauge.datasets.formats.pair_list import write_pairs
@@ -43,7 +44,7 @@ def write_aligned_copy(
     remarks = Remarks()
     dataset, spec = locate(spec, remarks)
     stored = dataset.images
-    has_own_list = recognise(dataset, spec) in ("ijb", "templates", "bin", "arrow-pairs")
+    has_own_list = spec.pairs or recognise(dataset, spec) in ("ijb", "templates", "bin", "arrow-pairs")
     draft = read_protocol(dataset, spec, 0, remarks) if has_own_list else None
     indices = draft.used if draft else bulk.sort_order(stored.names)
     landmarks = draft.landmarks if draft else None
@@ -68,11 +69,10 @@ def write_aligned_copy(
                 f"No image of {spec.path} could be aligned ({name}: {reason}). "
                 "Check the images and the detector."
             )
-        lists = protocol_files(dataset)
-        for index in range(len(lists.names)):
-            _write(folder / lists.name(index), lists.source(index).read())
         if draft and isinstance(draft.protocol, PairProtocol):
             write_pairs(draft.protocol, bulk.to_numpy(targets), folder / "pairs.csv")
+        else:
+            _copy_lists(dataset, spec, folder)
         failures = dict(sorted(failures.items()))
         mark = {
             "version": _MARK_VERSION,
@@ -83,6 +83,16 @@ def write_aligned_copy(
         # Beside the images, so that it is seen whichever folder above them a study names.
         _write(folder / bulk.common_folder(targets) / ALIGNED_MARK, json.dumps(mark, indent=2).encode())
     return AlignedCopy(len(indices) - len(failures), failures)
+
+
+def _copy_lists(dataset: Dataset, spec: DatasetSpec, folder: Path) -> None:
+    inside = protocol_files(dataset)
+    sources = {inside.name(index): inside.source(index) for index in range(len(inside.names))}
+    for name, given in (("templates.csv", spec.templates), ("pairs.csv", spec.pairs)):
+        if given:
+            sources[name] = lists.document(dataset.tree, given)
+    for name, source in sources.items():
+        _write(folder / name, source.read())
 
 
 def _targets(dataset: Dataset, indices: Positions) -> Strings:

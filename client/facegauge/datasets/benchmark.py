@@ -44,6 +44,8 @@ class Benchmark:
     identity_counts: tuple[int, int] | None = None
     # The attributes of the images that error rates are broken down by.
     groupings: tuple[Attribute, ...] = ()
+    # The published benchmark that this is a copy of, whole or not, whatever the study calls it.
+    official: str | None = None
 
     def read(self, indices: Iterable[SupportsIndex]) -> list[bytes]:
         """Encoded images. Any thread may call this."""

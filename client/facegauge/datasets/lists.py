@@ -35,8 +35,8 @@ def list_inside(tree: Tree, remarks: Remarks) -> Source:
 
 
 def document(tree: Tree, name: str) -> Source:
-    """A file on disk or on the hub, or else one inside the dataset."""
-    if hub.is_hub_source(name) or Path(name).expanduser().exists():
+    """A file on disk or on the hub. A name that is still relative is one inside the dataset."""
+    if hub.is_hub_source(name) or Path(name).is_absolute():
         if (path := local_path(name)).is_dir():
             raise InvalidInputError(f"{path} is a folder. Name the list's file.")
         return Source.on_disk(path)

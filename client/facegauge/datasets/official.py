@@ -12,6 +12,7 @@ from facegauge.datasets.spec import DatasetSpec
 
 _SIX_THOUSAND = {"pairs": 6000, "mated pairs": 3000, "folds": 10}
 _SEVEN_THOUSAND = {"pairs": 7000, "mated pairs": 3500, "folds": 10}
+_LFW_IMAGES = 7701
 OFFICIAL_COUNTS = {
     "LFW": _SIX_THOUSAND,
     "CALFW": _SIX_THOUSAND,
@@ -47,7 +48,9 @@ def official_name(spec: DatasetSpec, draft: Draft) -> str | None:
     files = (Path(file).name for file in (draft.source, spec.path))
     stems = [re.sub(r"(?i)^pairs_|(_ann|_pairs|_face_tid_mid)?\..*$", "", name) for name in files]
     # Anybody's list may have the layout of LFW's, CALFW's or CPLFW's.
-    own_layout = draft.format if draft.format in ("cfp-fp", "cfp-ff", "tinyface") else ""
+    own_layout: str = draft.format if draft.format in ("cfp-fp", "cfp-ff", "tinyface") else ""
+    if draft.format == "lfw" and len(draft.used) == _LFW_IMAGES:
+        own_layout = "lfw"
     claims = [own_layout, spec.name, *(stems if draft.source else [])]
     return next((by_letters[claim] for claim in map(_letters, claims) if claim in by_letters), None)
 

@@ -1,5 +1,6 @@
 """From a study's entry to an open benchmark or training set."""
 
+import json
 import logging
 from contextlib import ExitStack
 
@@ -23,7 +24,7 @@ from facegauge.datasets.recognising import locate, read_protocol
 from facegauge.datasets.remarks import Remarks
 from facegauge.datasets.sampling import capped
 from facegauge.datasets.spec import Align, DatasetSpec
-from facegauge_common.errors import InvalidInputError
+from facegauge_common.errors import InvalidInputError, some_of
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +49,12 @@ def _benchmark(spec: DatasetSpec, seed: int) -> Benchmark:
     remarks = Remarks()
     dataset, located = locate(spec, remarks)
     draft = read_protocol(dataset, located, seed, remarks)
-    _check_options(spec, draft)
+    _check_options(spec, draft, dataset.images.kind)
     attributes = draft.attributes or read_attributes(spec, dataset.images, draft.used, draft.labels, remarks)
     grouped_by = groupings(attributes, spec, remarks)
     if name := official.official_name(spec, draft):
         official.check_official(name, draft, remarks)
+    _warn_of_lost_faces(dataset, remarks)
     with ExitStack() as on_error:
         images = on_error.enter_context(image_set(dataset.images, draft.used, draft.labels))
         digests = contents.digests_of(images)
@@ -76,6 +78,7 @@ def _benchmark(spec: DatasetSpec, seed: int) -> Benchmark:
         notes=tuple(remarks.notes),
         identity_counts=draft.identity_counts,
         groupings=grouped_by,
+        official=name,
     )
 
 
@@ -111,7 +114,7 @@ def image_set(images: Collection, indices: Positions, labels: Strings | None) ->
     )
 
 
-def _check_options(spec: DatasetSpec, draft: Draft) -> None:
+def _check_options(spec: DatasetSpec, draft: Draft, container: str) -> None:
     """An option that would change nothing is a mistake, and must not pass for applied."""
     is_pairs = isinstance(draft.protocol, PairProtocol)
     applies = {
@@ -122,6 +125,8 @@ def _check_options(spec: DatasetSpec, draft: Draft) -> None:
         "sample": not draft.source,
         "constraints": not draft.source,
         "attributes": is_pairs,
+        "image_column": container in ("Parquet", "Arrow"),
+        "label_column": container in ("Parquet", "Arrow"),
     }
     for option, does in applies.items():
         if not does and getattr(spec, option) != DatasetSpec.model_fields[option].default:
@@ -129,8 +134,27 @@ def _check_options(spec: DatasetSpec, draft: Draft) -> None:
                 f"`{option}:` does not apply to {spec.path}, whose format is {draft.format}. "
                 "Remove it, or set `format:`."
             )
+    if spec.detector and spec.align not in (None, "detect"):
+        raise InvalidInputError(
+            f"`detector:` does not apply to `align: {spec.align}`. Remove one of the two."
+        )
     if spec.align == "landmarks" and draft.landmarks is None:
         raise InvalidInputError(f"{spec.path} has no landmarks. Use `align: detect`.")
+
+
+def _warn_of_lost_faces(dataset: Dataset, remarks: Remarks) -> None:
+    """The faces that alignment misses are the hardest, so a copy without them flatters every model."""
+    for index in dataset.selected.find(ALIGNED_MARK):
+        mark = dataset.selected.source(index)
+        try:
+            lost = list(json.loads(mark.read())["failures"])
+        except (ValueError, KeyError, TypeError):
+            raise InvalidInputError(f"{mark.name} is damaged. Align the dataset again.") from None
+        if lost:
+            remarks.not_comparable(
+                f"This aligned copy lacks {len(lost):,} images that could not be aligned: {some_of(lost)}. "
+                "Run the original with `align: detect` to count them as failures to enrol."
+            )
 
 
 def _alignment(

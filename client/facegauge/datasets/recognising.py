@@ -1,6 +1,7 @@
 """Decides which protocol an entry means, and reads it."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -38,12 +39,28 @@ def locate(spec: DatasetSpec, remarks: Remarks) -> tuple[Dataset, DatasetSpec]:
     if all(os.path.isfile(path.parent / name) for name in names) and not own_folder.is_dir():  # noqa: PTH113
         tree = Folder(path.parent, names)
         return Dataset(tree, tree, image_files(tree)), spec
-    folder = own_folder if own_folder.is_dir() else path.parent
+    folder = own_folder if own_folder.is_dir() else _folder_of_images(path, names)
     if not bulk.matches((tree := Folder(folder)).names, bulk.IMAGE_SUFFIX).any():
         raise NotFoundError(
             f"{path} has no images beside it. Name the images with `path:`, and this list with `pairs:`."
         )
     return dataset_in(tree, spec, remarks), spec
+
+
+def _folder_of_images(list_path: Path, names: list[str]) -> Path:
+    """Many sets name their files alike, so X_ann.txt must never be matched against a neighbour of X."""
+    parent, dataset = list_path.parent, lists.named_after(list_path.name)
+    if dataset == list_path.stem or (parent / names[0].partition("/")[0]).exists():
+        return parent
+    alike = [
+        each for each in parent.iterdir() if each.is_dir() and dataset.casefold() in each.name.casefold()
+    ]
+    if len(alike) != 1:
+        raise NotFoundError(
+            f"{list_path} has no folder {dataset} beside it. Name the images with `path:`, and this list "
+            "with `pairs:`."
+        )
+    return alike[0]
 
 
 def read_protocol(dataset: Dataset, spec: DatasetSpec, seed: int, remarks: Remarks) -> Draft:

@@ -80,6 +80,11 @@ class DatasetSpec(BaseModel):
     def _upper_case(cls, value: object) -> object:
         return value.replace(" ", "").upper() if isinstance(value, str) else value
 
+    @field_validator("path", "attributes", "pairs", "fit_pairs", "templates", "detector", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: object) -> object:
+        return str(value) if isinstance(value, Path) else value
+
     def resolved(self, folder: Path) -> Self:
         """The same entry, with its relative paths starting at `folder`."""
         changes = {}
@@ -89,6 +94,6 @@ class DatasetSpec(BaseModel):
                 continue
             path = (folder / Path(value).expanduser()).absolute()
             # The others may instead name a file inside the dataset, or a detector that a server has.
-            if key in ("path", "attributes") or path.exists():
+            if key in ("path", "attributes") or path.exists() or path.suffix.lower() == ".onnx":
                 changes[key] = str(path)
         return self.model_copy(update=changes)

@@ -9,10 +9,10 @@ from facegauge import connect
 from facegauge.cache.folder import Cache
 from facegauge.embedding.cached import CachedEmbedder
 from facegauge.embedding.connection import EmbedderConnection
-from facegauge.study import outputs
+from facegauge.study.conclusion import StudyResult, conclude
 from facegauge.study.flags import Source, assemble
+from facegauge.study.folder import prepare_folder, write_folder
 from facegauge.study.monitoring import exported
-from facegauge.study.outputs import StudyResult
 from facegauge.study.plan import make_plan
 from facegauge.study.progress import RunProgress
 from facegauge.study.runner import Runner
@@ -69,14 +69,13 @@ def run_study(
             resources.enter_context(exported(bar, metrics, shard, metrics_wait))
         plan = make_plan(spec, cached, resources)
         if folder:
-            outputs.prepare_folder(folder)
-            outputs.save_sampled_pairs(plan, folder)
+            prepare_folder(plan, folder)
         runner = Runner(plan, cached, scoring, bar)
         runner.run()
         bar.step("Analysing")
-        result = outputs.conclude(runner, analysing)
+        result = conclude(runner, analysing)
         if folder:
-            outputs.write_folder(result, runner, folder)
+            write_folder(result, runner, folder)
     return result
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from facegauge.study.spec import Study, parse_study, with_card_read
+from facegauge.study.spec import Study, model_entry, name_of, parse_study
 from facegauge_common.documents import read_yaml
 from facegauge_common.errors import InvalidInputError
 from facegauge_common.hub import is_hub_source
@@ -38,7 +38,7 @@ def assemble(
         )
     names = _distinct_names([path for _, path in paths])
     added = {
-        "models": [with_card_read(_from_here(model), Path.cwd()) for model in _listed(models)],
+        "models": _added_models(_listed(models)),
         "datasets": [
             {
                 "name": name,
@@ -57,12 +57,24 @@ def assemble(
     )
 
 
+def _added_models(sources: list[Any]) -> list[Any]:
+    entries = [model_entry(source) for source in sources]
+    names = [name_of(entry) for entry in entries]
+    # Files such as a/model.onnx and b/model.onnx are told apart by their folders.
+    return [
+        entry.model_copy(update={"name": f"{_absolute(source).parent.name}/{name}"})
+        if names.count(name) > 1 and isinstance(source, str | Path) and not isinstance(entry, str)
+        else entry
+        for source, entry, name in zip(sources, entries, names, strict=True)
+    ]
+
+
 def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, str | Path | Mapping) else list(values)
 
 
 def _from_here(value: Any) -> Any:
-    """A file's absolute path. Any other value, such as a model's name, stays as it is."""
+    """A file's absolute path. Any other value, such as a detector's name, stays as it is."""
     if not isinstance(value, str | Path):
         return value
     return str(_absolute(value) if Path(value).suffix and _absolute(value).is_file() else value)

@@ -29,6 +29,7 @@ RESULT_COLUMNS = [
     "low",
     "high",
 ]
+COMPARISON_COLUMNS = ["dataset", "metric", *(field.name for field in fields(ModelDifference))]
 
 
 def _in_order(runner: Runner) -> Iterator[tuple[StudyModel, Faces, Cell]]:
@@ -93,9 +94,7 @@ def comparisons_frame(runner: Runner) -> pd.DataFrame:
             results = {name: part for name, cell in cells for part in cell.parts if metric in part.intervals}
             differences = compare_models(runner.scorer, results, metric)
             rows += [{"dataset": faces.name, "metric": metric, **asdict(each)} for each in differences]
-    return pd.DataFrame(
-        rows, columns=["dataset", "metric", *(field.name for field in fields(ModelDifference))]
-    )
+    return pd.DataFrame(rows, columns=COMPARISON_COLUMNS)
 
 
 def curves(runner: Runner) -> list[CellCurves]:

@@ -172,6 +172,12 @@ def _check_model(plan: Plan, model: StudyModel, embedder: CachedEmbedder) -> Non
             with plan.ledger.failing([model.card.name], [faces.name]):
                 model.match(faces)
         model.check_rows_are_not_shared(plan.datasets)
+        mirrored = [faces.name for faces in plan.datasets if Method.of(plan.study, faces).mirror]
+        if any(not file.has_mirror for name, file in model.files.items() if name in mirrored):
+            advice = "They match the convention only if each already includes its mirror image."
+            plan.ledger.warn(
+                [f"{model.card.name} has no `mirrored` rows, so its rows are used as given. {advice}"]
+            )
         return
     # The first dataset that the model can embed is enough. The run itself reports the faults of the others.
     for faces in plan.datasets:

@@ -20,7 +20,7 @@ class RunProgress:
 
     def __init__(self, *, visible: bool) -> None:
         self.cells_total = self.cells_done = self.cells_failed = 0
-        self.images_total = self.images_embedded = self.images_cached = 0
+        self.images_total = self.images_embedded = self._found = self._checked = 0
         self._step = "Checking the study"
         visible = visible and not logs.is_structured()
         self._console = Console(stderr=True, quiet=not visible)
@@ -47,6 +47,10 @@ class RunProgress:
             self._bar.stop()
 
     @property
+    def images_cached(self) -> int:
+        return max(0, self._found - self._checked)
+
+    @property
     def seconds_left(self) -> float | None:
         """At the recent rate."""
         return self._bar.tasks[0].time_remaining
@@ -66,8 +70,13 @@ class RunProgress:
             self.say(description)
         self._show()
 
+    def count_checked(self, images: int) -> None:
+        """The checks before a run embed a few images, which the run then finds in the cache."""
+        self._checked += images
+        self.count_images(0, images)
+
     def count_images(self, cached: int, embedded: int) -> None:
-        self.images_cached += cached
+        self._found += cached
         self.images_embedded += embedded
         self._show()
 

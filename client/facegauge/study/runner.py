@@ -33,6 +33,7 @@ class Runner:
         self.progress.images_total = sum(
             len(faces.distinct) for model, faces in cells if isinstance(model, Network)
         )
+        self.progress.count_checked(self.embedder.embedded.total())
         try:
             self._recall(cells)
             for group in _groups(self.plan.models):

@@ -162,6 +162,10 @@ class Study(BaseModel):
         )
 
 
+class _Models(BaseModel):
+    models: list[ModelEntry]
+
+
 class _Borrowing(BaseModel):
     published: bool = False
 
@@ -169,17 +173,19 @@ class _Borrowing(BaseModel):
 def parse_study(content: Mapping[str, Any], folder: Path, source: str) -> Study:
     folder = folder.absolute()
     if isinstance(entries := content.get("models"), list | tuple):
-        content = {**content, "models": [with_card_read(entry, folder) for entry in entries]}
+        content = {**content, "models": [_with_card_read(entry, folder) for entry in entries]}
     return validate(Study, content, source).located(folder)
 
 
-def model_entry(source: str) -> ModelCard | str:
-    """A network named on the command line."""
-    entry = _spelled_out(with_card_read(source, Path.cwd()))
-    return entry if isinstance(entry, str) else validate(ModelCard, entry, source).located(Path.cwd())
+def model_entry(source: Any) -> ModelEntry:
+    """A model that is named outside a study file, so its paths start at the current folder."""
+    (entry,) = validate(_Models, {"models": [_with_card_read(source, Path.cwd())]}, "The model").models
+    return entry if isinstance(entry, str) else entry.located(Path.cwd())
 
 
-def with_card_read(entry: Any, folder: Path) -> Any:
+def _with_card_read(entry: Any, folder: Path) -> Any:
     if isinstance(entry, str | Path) and Path(entry).suffix.lower() in CARD_SUFFIXES:
         return read_card(folder / Path(entry).expanduser())
+    if isinstance(entry, Mapping):
+        return {key: str(value) if isinstance(value, Path) else value for key, value in entry.items()}
     return str(entry) if isinstance(entry, Path) else entry

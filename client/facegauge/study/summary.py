@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from facegauge.study.outputs import StudyResult
+from facegauge.study.conclusion import StudyResult
 
 # A dataset is shown by the first of these that it has.
 _HEADLINE_METRICS = ("accuracy", "tar@1e-4", "rank1", "eer")

@@ -58,4 +58,4 @@ def _margins(scores: NDArray[np.float64], mated: Labels, threshold: float) -> ND
     """Positive for a pair that is decided wrongly: 1 at the median of the other class."""
     reach = np.abs(np.array([np.nanmedian(scores[mated]), np.nanmedian(scores[~mated])]) - threshold)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(mated, (threshold - scores) / reach[1], (scores - threshold) / reach[0])
+        return np.where(mated, (threshold - scores) / float(reach[1]), (scores - threshold) / float(reach[0]))

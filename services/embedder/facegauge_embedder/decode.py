@@ -37,8 +37,9 @@ def decode(data: bytes) -> Pixels:
 
 
 def _rgb(image: Image.Image) -> Pixels:
-    if image.mode == "F":
-        raise UnreadableError("its pixels are floating-point numbers, whose range is unknown")
+    # Pillow widens 16-bit PNM to "I" too, and there the range is known.
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+        raise UnreadableError("its pixels are 32-bit numbers, whose range is unknown")
     if image.mode.startswith("I"):
         # Pillow's own conversion clips these to 255.
         grey = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)

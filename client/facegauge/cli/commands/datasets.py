@@ -49,7 +49,9 @@ def _entry(path: str, **options: object) -> "DatasetSpec":
     if isinstance(folds := given.get("folds"), str):
         given["folds"] = folds.split(",")
     try:
-        return DatasetSpec.model_validate({"name": "dataset", "kind": "real", "path": path, **given})
+        return DatasetSpec.model_validate(
+            {"name": "dataset", "kind": "real", "path": path, **given}
+        ).resolved(Path.cwd())
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInputError(f"--{first['loc'][0]} '{first['input']}': {first['msg']}.") from None

@@ -86,6 +86,10 @@ def open_dataset(path: Path, spec: DatasetSpec, remarks: Remarks, *, for_trainin
         return dataset_in(_archive(path), spec, remarks, for_training)
     if kind == "list":
         raise InvalidInputError(f"{path} is a list. Name the images with `path:`.")
+    if spec.select:
+        raise InvalidInputError(
+            f"`select:` does not apply to {path}, which is one file of records. Remove it."
+        )
     beside = [name for name in _companions(path.name) if (path.parent / name).is_file()]
     tree = Folder(path.parent, [path.name, *beside])
     return Dataset(tree, tree, _unpacked(tree, kind, [0], spec))

@@ -1,28 +1,24 @@
-"""Analyses a finished run, and writes its output folder."""
+"""Analyses a finished run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from urllib.parse import quote
 
 import pandas as pd
 
 from facegauge import published
 from facegauge.analysis.borrow import borrow_real_results
+from facegauge.analysis.fid import FID_COLUMNS
 from facegauge.analysis.findings import Analysis, analyze_results
 from facegauge.audit.auditor import audit_study
 from facegauge.audit.tables import AuditTables
 from facegauge.covariates.rates import group_rates
-from facegauge.curves import write_curves
-from facegauge.record import RECORD_FILE, FailedCell, Record, write_record
+from facegauge.record import FailedCell, Record
 from facegauge.study import frames
 from facegauge.study.fid import measure_fid
-from facegauge.study.plan import Plan
+from facegauge.study.ledger import FATAL, Ledger
 from facegauge.study.runner import Runner
-from facegauge.tables import write_table
 from facegauge_common.analyzer_api import Analyzer
-from facegauge_common.errors import InvalidInputError, some_of
-
-_RESULTS_FILE = "results.csv"
+from facegauge_common.errors import FacegaugeError, some_of
 
 
 @dataclass(frozen=True)
@@ -50,33 +46,11 @@ class StudyResult(AuditTables):
         return self.record.failed_cells
 
 
-def prepare_folder(out: Path) -> None:
-    if (out / _RESULTS_FILE).exists() and not (out / RECORD_FILE).exists():
-        raise InvalidInputError(
-            f"The run would overwrite {out / _RESULTS_FILE}, which is not from a run. Choose another --out."
-        )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InvalidInputError(
-            f"Cannot make the folder {out} ({error.strerror}). Choose another --out."
-        ) from None
-
-
-def save_sampled_pairs(plan: Plan, out: Path) -> None:
-    for faces in plan.datasets:
-        if faces.benchmark.sampled:
-            (out / "pairs").mkdir(exist_ok=True)
-            faces.benchmark.save_pairs(out / "pairs" / f"{quote(faces.name, safe=' ')[:200]}.csv")
-
-
 def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
     study, ledger = runner.plan.study, runner.plan.ledger
     results = frames.results_frame(runner)
     if study.published:
-        aliases = {model.card.name: model.card.published_name for model in runner.plan.models}
-        results, warnings = borrow_real_results(results, aliases, analyzer)
-        ledger.warn(warnings)
+        results = _with_published(results, runner, analyzer)
     datasets = [frames.dataset_record(runner, faces) for faces in runner.plan.datasets]
     ledger.warn(
         f"{dataset.name}: no face was found in {len(names):,} of {dataset.counts['images']:,} images: "
@@ -84,7 +58,10 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
         for dataset in datasets
         if (names := dataset.failed_to_enrol)
     )
-    fid, comparisons = measure_fid(runner, analyzer), frames.comparisons_frame(runner)
+    fid = _optional(ledger, "FID", lambda: measure_fid(runner, analyzer), FID_COLUMNS)
+    comparisons = _optional(
+        ledger, "paired tests", lambda: frames.comparisons_frame(runner), frames.COMPARISON_COLUMNS
+    )
     analysis = analyze_results(results, analyzer, study.seed, margin=study.margin)
     ledger.warn(analysis.warnings)
     groups, audit = group_rates(runner), audit_study(runner, analyzer, analysis.model_health)
@@ -109,14 +86,25 @@ def conclude(runner: Runner, analyzer: Analyzer) -> StudyResult:
     return StudyResult(results, points, comparisons, fid, groups, analysis, record, **vars(audit))
 
 
-def write_folder(result: StudyResult, runner: Runner, out: Path) -> None:
-    from facegauge.report import write_report
+def _optional(
+    ledger: Ledger, what: str, compute: Callable[[], pd.DataFrame], columns: list[str]
+) -> pd.DataFrame:
+    """A table that the results do not depend on. Its error must not cost the run its outputs."""
+    try:
+        return compute()
+    except FacegaugeError as error:
+        # With no failed cell to show for it, a run would look complete although a service was down.
+        if isinstance(error, FATAL) and not ledger.failed_cells:
+            raise
+        ledger.warn([f"The outputs have no {what}. {error}"])
+        return pd.DataFrame(columns=columns)
 
-    # The record goes first: it marks the folder as a run's, which may be written again.
-    write_record(result.record, out)
-    for name, frame in vars(result).items():
-        if isinstance(frame, pd.DataFrame):
-            write_table(frame, out / f"{name}.csv")
-    result.analysis.write(out)
-    write_curves(frames.curves(runner), out)
-    write_report(out)
+
+def _with_published(results: pd.DataFrame, runner: Runner, analyzer: Analyzer) -> pd.DataFrame:
+    aliases = {model.card.name: model.card.published_name for model in runner.plan.models}
+    results, warnings = borrow_real_results(results, aliases, analyzer)
+    runner.plan.ledger.warn(warnings)
+    # A benchmark that the study measured under another name would count twice.
+    datasets = runner.plan.datasets
+    twice = {faces.benchmark.official for faces in datasets} - {faces.name for faces in datasets}
+    return results[~results["dataset"].isin(twice)]
