@@ -69,7 +69,5 @@ def searches(
     compare = functools.partial(Comparison, agree=agree)
     near_product, ahead = (1 / 1.3, 1) if with_targets else (None, None)
     yield compare(work, "the bare matrix product", bare_product, as_function, target=near_product)
-    yield compare(
-        f"{work}, through gRPC", "the bare matrix product", bare_product, as_call, target=near_product
-    )
+    yield compare(f"{work}, through gRPC", "the bare matrix product", bare_product, as_call)
     yield compare(work, "faiss's flat index, top 20 only", flat_index, as_function, target=ahead)

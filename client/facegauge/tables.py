@@ -84,7 +84,7 @@ class Table:
             cells = cells.str.replace(",", ".")
         is_number = cells.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
         values = _floats(cells.where(is_number, "nan"))
-        return np.where(percent, values / 100, values).astype(np.float64, copy=False)
+        return np.asarray(np.where(percent, values / 100, values), np.float64)
 
 
 def _floats(cells: "pd.Series[str]") -> NDArray[np.float64]:

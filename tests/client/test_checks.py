@@ -1,8 +1,11 @@
 """A wrongly fed model is noticed, and the right setting is named."""
 
+import weakref
+
 import numpy as np
 import pytest
 
+from facegauge_embedder.backends.onnx_network import OnnxNetwork
 from tests import toys
 from tests.processes import facegauge
 
@@ -27,6 +30,20 @@ def test_a_study_flags_a_model_that_scales_pixels_itself(run, scales_inside, peo
     assert "mean: 0, std: 1}" in warnings
     assert result.record.models[0].card["input"]["std"] == [127.5] * 3
     assert run(models=[scales_inside], real=[people["easy"]]).record.images_embedded == 0
+
+
+def test_trying_other_settings_keeps_one_more_model_loaded(run, scales_inside, people, monkeypatch):
+    alive, counts, load = weakref.WeakSet(), [], OnnxNetwork.__init__
+
+    def counted(network, *arguments):
+        counts.append(len(alive))
+        alive.add(network)
+        load(network, *arguments)
+
+    monkeypatch.setattr(OnnxNetwork, "__init__", counted)
+    run(models=[scales_inside], real=[people["easy"]])
+    assert len(counts) >= 10
+    assert max(counts) == 2
 
 
 def test_a_correct_card_raises_no_alarm(run, scales_inside, people):

@@ -9,7 +9,7 @@ from facegauge_embedder.backends.onnx_network import prepare, run
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.library import with_hash
 from facegauge_embedder.loading import load_locally
-from facegauge_embedder.rewriting import batch_last, network, prelu, winograd
+from facegauge_embedder.rewriting import batch_last, layout, network, prelu, winograd
 from facegauge_embedder.rewriting.source import SourceGraph
 from facegauge_embedder.rewriting.verdicts import Verdict
 from facegauge_embedder.weights import identify
@@ -39,9 +39,10 @@ class Net:
         return self.add("Conv", x, weights, *bias, pads=pads, group=group, **attributes)
 
     def norm(self, x, channels):
-        return self.add(
-            "BatchNormalization", x, *self.rng.normal(size=(3, channels)), self.rng.uniform(0.5, 2, channels)
-        )
+        gain, bias, mean = self.rng.normal(size=(3, channels))
+        # As in trained networks, some channels are dead.
+        gain[:3] = 0, 1e-30, -1e-15
+        return self.add("BatchNormalization", x, gain, bias, mean, self.rng.uniform(0.5, 2, channels))
 
     def prelu(self, x, channels, slopes=(-0.5, 0, 0.25, 1.5)):
         return self.add("PRelu", x, self.rng.choice(slopes, (channels, 1, 1)))
@@ -93,8 +94,10 @@ def test_the_transforms_compute_a_three_tap_filter(tile):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_each_rewrite_computes_the_original_graph(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_each_rewrite_computes_the_original_graph(tmp_path, seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(layout, "_STRIP_BYTES", 1)
     path, size = odd_network(tmp_path / "net.onnx", seed)
     prepared = prepare(ModelCard(name="net", weights=""), path)
     source, batch = SourceGraph(prepared.model), faces(16, size)

@@ -142,7 +142,8 @@ def _try(
 
 def _fed(embedder: CachedEmbedder, model: LoadedModel, setting: ModelInput) -> LoadedModel:
     card = model.card.model_copy(update={"input": setting, "name": f"{model.card.name[:190]} (trial)"})
-    return replace(model, **vars(embedder.connection.describe(pb.ModelRef(card=to_message(card)))))
+    served = embedder.connection.describe(pb.ModelRef(card=to_message(card)))
+    return replace(model, **vars(replace(served, transient=setting != model.card.input)))
 
 
 def _scores(

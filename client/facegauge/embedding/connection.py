@@ -1,6 +1,6 @@
 """An embedder, with the way that a user's models and detectors reach it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from facegauge import connect
@@ -22,11 +22,13 @@ class ServedModel:
     card: ModelCard
     fingerprint: str
     weights_bytes: int
+    # Tried briefly, so the embedder need not keep it.
+    transient: bool = field(default=False, kw_only=True)
 
     @property
     def reference(self) -> pb.ModelRef:
         """By hash, so that weights replaced during a run cannot mix with the old ones."""
-        return pb.ModelRef(card=to_message(self.card))
+        return pb.ModelRef(card=to_message(self.card), transient=self.transient)
 
 
 @dataclass(frozen=True)

@@ -120,8 +120,11 @@ class ModelRef(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     CARD_FIELD_NUMBER: _builtins.int
+    TRANSIENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A name from ListModels."""
+    transient: _builtins.bool
+    """Set it when trying many cards in turn. The server keeps only the latest such model loaded, and unloads no other for it."""
     @_builtins.property
     def card(self) -> Global___ModelCard:
         """The caller's own card. Its weights are found among the server's files by their hash."""
@@ -131,10 +134,11 @@ class ModelRef(_message.Message):
         *,
         name: _builtins.str = ...,
         card: Global___ModelCard | None = ...,
+        transient: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "name", b"name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "name", b"name", "transient", b"transient"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["name", "card"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015

@@ -74,7 +74,7 @@ def load_locally(card: ModelCard, found: Weights) -> Network:
     if weights.is_onnx(found.path):
         network = OnnxNetwork(card, found)
         if network.suits_rewriting and rewriting.is_enabled():
-            return rewriting.RewritingNetwork(card, network, lambda: prepare(card, found.path).model)
+            return rewriting.RewritingNetwork(card, network, network.graph)
         return network
     try:
         from facegauge_embedder.backends.torch_backend import TorchNetwork

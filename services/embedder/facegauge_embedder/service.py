@@ -34,6 +34,7 @@ class EmbedderService:
     ) -> None:
         self._library, self._loader = Library(folder, files), loader
         self._models = RecentlyUsed[LoadedModel](limits.MAX_MODELS)
+        self._transient_models = RecentlyUsed[LoadedModel](1)
         self._detectors = RecentlyUsed[Detector](4)
 
     def ListModels(self, request: pb.ListModelsRequest) -> pb.ListModelsResponse:
@@ -49,7 +50,7 @@ class EmbedderService:
             weights_bytes=self._library.weights_of(card).size,
         )
         if not request.skip_loading:
-            model = self._load(card)
+            model = self._load(card, request.model.transient)
             response.card.input.size[:] = model.network.input_size
             response.dimension, response.backend = model.dimension, model.network.backend
         return response
@@ -64,7 +65,7 @@ class EmbedderService:
         limits.check_embed(request)
         views = list(request.views) or [pb.VIEW_ORIGINAL]
         aligner = self._aligner(request.alignment)
-        models = [(card, self._load(card)) for card in map(self._card, request.models)]
+        models = [(card := self._card(each), self._load(card, each.transient)) for each in request.models]
         limits.check_answer_size(
             8 * len(request.images) * len(views) * sum(model.dimension for _, model in models)
         )
@@ -106,8 +107,8 @@ class EmbedderService:
             raise InvalidInputError("A model needs a `name`, or a `card` with `weights_sha256`.")
         return from_message(reference.card)
 
-    def _load(self, card: ModelCard) -> LoadedModel:
-        return self._models.get(
+    def _load(self, card: ModelCard, is_transient: bool) -> LoadedModel:
+        return (self._transient_models if is_transient else self._models).get(
             card.fingerprint, lambda: load_model(self._loader, card, self._library.weights_of(card))
         )
 

@@ -55,6 +55,13 @@ class OnnxNetwork:
         self.streams = usable_cores()
         shapes = (tensor.dims for tensor in prepared.model.graph.initializer)
         self.suits_rewriting = not (on_gpu or self._fixed_batch) and is_mostly_convolutional(shapes)
+        self._card, self._path = card, weights.path
+        self._unused_graph = prepared.model if self.suits_rewriting else None
+
+    def graph(self) -> onnx.ModelProto:
+        """For a rewrite. The copy from loading is handed over, so that it is freed afterwards."""
+        model, self._unused_graph = self._unused_graph, None
+        return model or prepare(self._card, self._path).model
 
     def embed(self, faces: Pixels) -> Embeddings:
         with explained(self._name):

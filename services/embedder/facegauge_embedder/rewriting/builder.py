@@ -12,6 +12,7 @@ from facegauge_embedder.backends.base import Embeddings
 from facegauge_embedder.backends.onnx_graph import PIXELS
 from facegauge_embedder.backends.onnx_session import open_session
 from facegauge_embedder.decode import Pixels
+from facegauge_embedder.rewriting.source import with_nodes
 
 Operand = str | NDArray[Any]
 
@@ -39,9 +40,6 @@ class Builder:
     def reshape(self, tensor: str, *shape: int) -> str:
         return self.add("Reshape", tensor, np.array(shape))
 
-    def stack(self, strips: list[str]) -> str:
-        return self.add("Concat", *strips, axis=0) if len(strips) > 1 else strips[0]
-
     def open(self, source: onnx.ModelProto) -> Callable[[Pixels], Embeddings]:
         """These nodes, with the source's input, output, and the weights that are still in use.
 
@@ -62,9 +60,5 @@ class Builder:
                 )
             else:
                 initializers.append(numpy_helper.from_array(array, name))
-        graph = helper.make_graph(self.nodes, "rewritten", inputs, source.graph.output, initializers)
-        model = helper.make_model(
-            graph, opset_imports=source.opset_import, ir_version=source.ir_version, functions=source.functions
-        )
-        session = open_session(model, allow_gpu=False)
+        session = open_session(with_nodes(source, self.nodes, inputs, initializers), allow_gpu=False)
         return lambda faces: session.run(None, {PIXELS: faces, **fed})[0]

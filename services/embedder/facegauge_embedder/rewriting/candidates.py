@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from facegauge_embedder.rewriting import batch_last, convolutions, prelu
+from facegauge_embedder.rewriting import batch_last, layout, prelu
 from facegauge_embedder.rewriting.builder import Builder
 from facegauge_embedder.rewriting.source import SourceGraph
 
@@ -38,7 +38,7 @@ def candidates(source: SourceGraph) -> list[Candidate]:
                 partial(batch_last.rewrite, source, tile),
                 sum(layer.rewritten_bytes(tile) for layer in layers),
             )
-            found.append(Candidate(f"winograd {tile}x{tile}", build, convolutions.BATCH, True, size))
+            found.append(Candidate(f"winograd {tile}x{tile}", build, layout.BATCH, True, size))
     if any(prelu.read_slope(source, node) is not None for node in source.nodes):
         size = sum(layer.weights.nbytes for layer in layers)
         found.append(Candidate("blocked prelu", partial(prelu.rewrite, source), _PRELU_BATCH, False, size))

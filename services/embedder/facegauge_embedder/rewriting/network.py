@@ -16,7 +16,7 @@ from facegauge_embedder.backends.onnx_session import explained
 from facegauge_embedder.card import ModelCard
 from facegauge_embedder.decode import Pixels
 from facegauge_embedder.rewriting.candidates import Candidate, candidates
-from facegauge_embedder.rewriting.convolutions import BATCH
+from facegauge_embedder.rewriting.layout import BATCH
 from facegauge_embedder.rewriting.source import SourceGraph
 from facegauge_embedder.rewriting.verdicts import Verdict
 

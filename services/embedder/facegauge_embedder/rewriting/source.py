@@ -23,7 +23,7 @@ class SourceGraph:
                 self._tensors[node.output[0]] = self._tensors[node.input[0]]
             for name in node.input:
                 self._consumers[name].append(node)
-        inferred = onnx.shape_inference.infer_shapes(model).graph.value_info
+        inferred = onnx.shape_inference.infer_shapes(_without_weights(model)).graph.value_info
         self._shapes = {
             value.name: declared_shape(value)
             for value in inferred
@@ -52,6 +52,29 @@ class SourceGraph:
 
     def only_consumer(self, name: str) -> onnx.NodeProto | None:
         return self._consumers[name][0] if len(self._consumers[name]) == 1 else None
+
+
+def _without_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Shape inference copies the model several times, and needs only the shapes of its kernels."""
+    inputs, small = list(model.graph.input), []
+    for tensor in model.graph.initializer:
+        if len(tensor.dims) > 1:
+            inputs.append(helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+        else:
+            small.append(tensor)
+    return with_nodes(model, list(model.graph.node), inputs, small)
+
+
+def with_nodes(
+    model: onnx.ModelProto,
+    nodes: list[onnx.NodeProto],
+    inputs: list[onnx.ValueInfoProto],
+    initializers: list[onnx.TensorProto],
+) -> onnx.ModelProto:
+    graph = helper.make_graph(nodes, model.graph.name or "model", inputs, model.graph.output, initializers)
+    return helper.make_model(
+        graph, opset_imports=model.opset_import, ir_version=model.ir_version, functions=model.functions
+    )
 
 
 def attributes(node: onnx.NodeProto) -> dict[str, Any]:
