@@ -75,6 +75,8 @@ def _timing(runs: list[list[Any]]) -> Timing:
 
 
 def _run(work: Callable[[], Any], clock: Callable[[], float]) -> tuple[Any, float, int]:
+    # BLAS threads spin for a while after their work, which must not be charged to the next.
+    time.sleep(0.3)
     before = peak = _resident_bytes()
     done = threading.Event()
 

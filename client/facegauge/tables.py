@@ -84,12 +84,12 @@ class Table:
             cells = cells.str.replace(",", ".")
         is_number = cells.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
         values = _floats(cells.where(is_number, "nan"))
-        return np.asarray(np.where(percent, values / 100, values), np.float64)
+        return np.where(percent, values / 100, values)
 
 
 def _floats(cells: "pd.Series[str]") -> NDArray[np.float64]:
     """Arrow's parser is fast and rounds correctly, so a number that was written comes back exactly."""
-    return cells.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(cells.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan), np.float64)
 
 
 def read_text(path: Path) -> str:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -51,6 +52,13 @@ class Cache:
         text = np.frombuffer(record.model_dump_json().encode(), np.uint8)
         arrays = {"record": text, "array": np.empty(0) if array is None else array}
         write_entry(self._result_path(type(record), inputs), arrays)
+
+    def recalled(self, kind: type[Result], compute: Callable[[], Result], *inputs: object) -> Result:
+        """The record that was kept for these inputs, or else a new one, which is kept."""
+        if found := self.result(kind, *inputs):
+            return found[0]
+        self.keep_result(record := compute(), *inputs)
+        return record
 
     def _result_path(self, kind: type[BaseModel], inputs: tuple[object, ...]) -> Path:
         return self.results_folder / f"{fingerprint(_source_hash(), kind.__name__, *inputs)}{SUFFIX}"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -82,9 +83,11 @@ def rank_settings(
     embedder: CachedEmbedder, scorer: Scorer, model: LoadedModel, faces: Faces, pairs: int
 ) -> Ranking:
     """All settings on a few pairs, then the card and the best few on `pairs`."""
-    inputs = (model.fingerprint, faces.fingerprint, pairs)
-    if found := embedder.cache.result(Ranking, *inputs):
-        return found[0]
+    rank = partial(_rank, embedder, scorer, model, faces, pairs)
+    return embedder.cache.recalled(Ranking, rank, model.fingerprint, faces.fingerprint, pairs)
+
+
+def _rank(embedder: CachedEmbedder, scorer: Scorer, model: LoadedModel, faces: Faces, pairs: int) -> Ranking:
     trials = _try(embedder, scorer, model, faces, _settings(model.card.input), min(pairs, SCREENING_PAIRS))
     if pairs > SCREENING_PAIRS:
         others = [trial for trial in trials if trial.input != model.card.input]
@@ -93,8 +96,7 @@ def rank_settings(
         }
         dropped = [trial.model_copy(update={"beats_card": False}) for trial in others[_FINALISTS:]]
         trials = _try(embedder, scorer, model, faces, finalists, pairs) + dropped
-    embedder.cache.keep_result(ranking := Ranking(trials=trials), *inputs)
-    return ranking
+    return Ranking(trials=trials)
 
 
 def _settings(own: ModelInput) -> dict[str, ModelInput]:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
+from pydantic import BaseModel
 
 from facegauge.checks.samples import spread_images
 from facegauge.embedding.cached import CachedEmbedder
@@ -20,6 +21,10 @@ from facegauge_embedder.geometry import FACE_SIZE
 
 _SIZE_SAMPLE, _OUTPUT_SAMPLE = 8, 4
 _COLLAPSED_COSINE = 0.999
+
+
+class _Output(BaseModel):
+    is_collapsed: bool
 
 
 def check_aligned(faces: Faces, input_sizes: Collection[tuple[int, int]]) -> None:
@@ -39,13 +44,19 @@ def check_aligned(faces: Faces, input_sizes: Collection[tuple[int, int]]) -> Non
 
 def check_output(embedder: CachedEmbedder, model: LoadedModel, faces: Faces, views: list[View]) -> list[str]:
     """Raises if an embedding is not finite, and warns if all of them are alike."""
-    sample = spread_images(faces, _OUTPUT_SAMPLE)
-    rows = embedder.computed(
-        lambda found: found.views[views.index(ORIGINAL)](sample), model, faces, views, sample
-    )
-    rows = rows[~np.isnan(rows[:, 0])].astype(np.float64)
-    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    if len(rows) < _OUTPUT_SAMPLE or (unit @ unit.T).min() < _COLLAPSED_COSINE:
+
+    def check() -> _Output:
+        sample = spread_images(faces, _OUTPUT_SAMPLE)
+        rows = embedder.computed(
+            lambda found: found.views[views.index(ORIGINAL)](sample), model, faces, views, sample
+        )
+        rows = rows[~np.isnan(rows[:, 0])].astype(np.float64)
+        unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        return _Output(
+            is_collapsed=len(rows) == _OUTPUT_SAMPLE and (unit @ unit.T).min() >= _COLLAPSED_COSINE
+        )
+
+    if not embedder.cache.recalled(_Output, check, model.fingerprint, faces.fingerprint).is_collapsed:
         return []
     return [
         f"{model.card.name} has collapsed: it gives nearly the same embedding for different images of "

@@ -41,14 +41,13 @@ class CachedEmbedder:
 
     def loaded(self, model: ServedModel) -> LoadedModel:
         """Only a model that the cache has never seen is really loaded."""
-        if found := self.cache.result(_Shapes, model.fingerprint):
-            shapes = found[0]
-        else:
+
+        def load() -> _Shapes:
             answer = self.connection.load(model)
             height, width = answer.card.input.size
-            shapes = _Shapes(input_size=(height, width), dimension=answer.dimension, backend=answer.backend)
-            self.cache.keep_result(shapes, model.fingerprint)
-        return LoadedModel(**vars(model), **dict(shapes))
+            return _Shapes(input_size=(height, width), dimension=answer.dimension, backend=answer.backend)
+
+        return LoadedModel(**vars(model), **dict(self.cache.recalled(_Shapes, load, model.fingerprint)))
 
     def fill(
         self,

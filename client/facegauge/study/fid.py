@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, ConfigDict
 
 from facegauge import published
 from facegauge.analysis.fid import FID_COLUMNS, fid_table, fid_warnings
@@ -18,6 +19,12 @@ from facegauge_common.conventions import Convention
 
 # Above the size of any of the paper's sets. A larger set gives a seeded sample.
 _MOST_IMAGES = 20_000
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    rows: list[list[str | int | float]]
 
 
 def reference_model(runner: Runner) -> StudyModel | None:
@@ -38,12 +45,18 @@ def measure_fid(runner: Runner, analyzer: Analyzer) -> pd.DataFrame:
         images = _images(faces, study.convention, study.seed)
         return model.computed(partial(_enrolled_rows, images), faces, [ORIGINAL], images)
 
-    datasets = {
-        faces.name: partial(features, faces)
-        for faces in runner.plan.datasets
-        if (model, faces) in runner.cells
-    }
-    table = fid_table(datasets, analyzer, study.seed, model=model.card.name)
+    datasets = [faces for faces in runner.plan.datasets if (model, faces) in runner.cells]
+
+    def measure() -> _Table:
+        sets = {faces.name: partial(features, faces) for faces in datasets}
+        table = fid_table(sets, analyzer, study.seed, model=model.card.name)
+        return _Table(rows=table.to_dict("split")["data"])
+
+    contents = [(faces.name, faces.fingerprint, model.fingerprint_on(faces)) for faces in datasets]
+    kept = runner.embedder.cache.recalled(
+        _Table, measure, model.card.name, contents, study.convention, study.seed
+    )
+    table = pd.DataFrame(kept.rows, columns=FID_COLUMNS)
     runner.plan.ledger.warn(fid_warnings(table))
     return table
 

@@ -52,6 +52,8 @@ class Moments:
 
 def frechet_distance(a: Normal, b: Normal) -> float:
     """With A = L @ L.T, the product A @ B has the eigenvalues of L.T @ B @ L, which is symmetric."""
+    # Not NumPy's eigvalsh: each library has its own BLAS threads, which spin and starve the other's.
+    from scipy.linalg import eigvalsh
     from scipy.linalg.lapack import dsygst
 
     # The lower rank goes first, which leaves no eigenvalues that are only rounding error.
@@ -59,6 +61,7 @@ def frechet_distance(a: Normal, b: Normal) -> float:
     lower, order, rank = a.cholesky
     reordered = b.covariance.take(order, axis=0).take(order, axis=1)
     symmetric, _ = dsygst(reordered.T, lower, itype=2, lower=1, overwrite_a=1)
-    root_trace = np.sqrt(np.linalg.eigvalsh(symmetric[:rank, :rank], "L").clip(min=0)).sum()
+    eigenvalues = eigvalsh(symmetric[:rank, :rank], lower=True, check_finite=False, driver="evd")
+    root_trace = np.sqrt(eigenvalues.clip(min=0)).sum()
     traces = np.trace(a.covariance) + np.trace(b.covariance)
     return max(0.0, float(np.sum((a.mean - b.mean) ** 2) + traces - 2 * root_trace))

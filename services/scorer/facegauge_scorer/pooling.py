@@ -13,6 +13,7 @@ from facegauge_scorer import limits
 from facegauge_scorer.vectors import as_float32, unit_rows, usable_lengths
 
 _LARGEST_TABLE = 1 << 24
+_LOOKUP_IDS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,11 @@ class Templates:
         if _fit_a_table(self.ids) and _fit_a_table(wanted):
             table = np.full(int(max(self.ids[-1], wanted.max())) + 1, -1, np.int32)
             table[self.ids] = np.arange(len(self.ids))
-            rows: NDArray[np.int32] = table[wanted]
+            rows = np.empty(wanted.shape, np.int32)
+            # NumPy widens indices to 64 bits first, which is quick only in the processor's cache.
+            for start in range(0, len(wanted), _LOOKUP_IDS):
+                block = slice(start, start + _LOOKUP_IDS)
+                table.take(wanted[block], out=rows[block], mode="clip")
         else:
             rows = self.ids.searchsorted(wanted).astype(np.int32)
             rows[self.ids.take(rows, mode="clip") != wanted] = -1

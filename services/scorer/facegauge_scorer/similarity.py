@@ -14,7 +14,7 @@ Rows = NDArray[np.integer[Any]]
 
 # One pair fetched and multiplied alone costs about as much as this many cells of a matrix product.
 _CELLS_PER_PAIR = 12
-_PRODUCT_CELLS = 24_000_000
+_PRODUCT_CELLS = 12_000_000
 _LOOKUP_PAIRS = 1 << 16
 _GATHERED_VALUES = 1 << 16
 

@@ -156,7 +156,7 @@ class _Rewriter:
 
     def _prelu(self, value: _Value, slope: Floats) -> _Value:
         """(1 - slope) * (max(x, zero) + x * slope / (1 - slope)), as the runtime's own PRelu is slow."""
-        rest = np.where(slope == 1, _NEARLY_LINEAR, 1 - slope)
+        rest = np.where(slope == 1, _NEARLY_LINEAR, 1 - slope).astype(np.float32)
         floor, leak = (
             self._each("Max", value.strips, value.zero),
             self._each("Mul", value.strips, slope / rest),
