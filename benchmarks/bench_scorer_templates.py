@@ -54,6 +54,7 @@ def comparisons() -> Iterator[Comparison]:
                     lambda expected, found: np.allclose(expected, found, rtol=0, atol=1e-3),
                     target,
                     cpu_time=True,
+                    repeats=5,
                     baseline_repeats=1,
                 )
 

@@ -66,7 +66,6 @@ def small_model(folder: Path) -> Iterator[Comparison]:
         command,
         lambda rows, found: abs(auc(rows[pairs.left], rows[pairs.right], pairs.mated) - found) < 1e-5,
         1 / 1.1,
-        repeats=1,
     )
 
 

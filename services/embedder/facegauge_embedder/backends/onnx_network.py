@@ -23,8 +23,9 @@ from facegauge_embedder.card import ModelCard
 from facegauge_embedder.decode import Pixels
 from facegauge_embedder.weights import Weights
 
-# Larger batches fall out of a core's cache.
-_CPU_BATCH, _GPU_BATCH = 4, 64
+# Larger batches fall out of a core's cache. A small transformer has many quick steps, which want more.
+_CPU_BATCH, _SMALL_TRANSFORMER_BATCH, _GPU_BATCH = 4, 8, 64
+_SMALL_BYTES = 16 << 20
 # Well above rounding, even in float16, and well below the effect of one image on another.
 _BATCH_TOLERANCE = 5e-3
 
@@ -51,10 +52,11 @@ class OnnxNetwork:
         on_gpu = is_on_gpu(self._session)
         self.backend = "onnxruntime (cuda)" if on_gpu else "onnxruntime"
         self.input_size = prepared.input_size
-        self.batch_size = self._fixed_batch or (_GPU_BATCH if on_gpu else _CPU_BATCH)
+        convolves = is_mostly_convolutional(tensor.dims for tensor in prepared.model.graph.initializer)
+        cpu_batch = _CPU_BATCH if convolves or weights.size > _SMALL_BYTES else _SMALL_TRANSFORMER_BATCH
+        self.batch_size = self._fixed_batch or (_GPU_BATCH if on_gpu else cpu_batch)
         self.streams = usable_cores()
-        shapes = (tensor.dims for tensor in prepared.model.graph.initializer)
-        self.suits_rewriting = not (on_gpu or self._fixed_batch) and is_mostly_convolutional(shapes)
+        self.suits_rewriting = convolves and not (on_gpu or self._fixed_batch)
         self._card, self._path = card, weights.path
         self._unused_graph = prepared.model if self.suits_rewriting else None
 
