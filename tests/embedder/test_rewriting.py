@@ -1,5 +1,7 @@
 """A rewritten graph gives what ONNX Runtime gives for the original, or is not used."""
 
+import shutil
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -100,7 +102,7 @@ def test_each_rewrite_computes_the_original_graph(tmp_path, seed, monkeypatch):
         monkeypatch.setattr(layout, "_STRIP_BYTES", 1)
     path, size = odd_network(tmp_path / "net.onnx", seed)
     prepared = prepare(ModelCard(name="net", weights=""), path)
-    source, batch = SourceGraph(prepared.model), faces(16, size)
+    source, batch = SourceGraph(prepared.model), faces(layout.BATCH, size)
     expected = run(prepared.session, batch)
     for graph in (batch_last.rewrite(source, 7), batch_last.rewrite(source, 4), prelu.rewrite(source)):
         assert relative_error(graph.open(prepared.model)(batch), expected) < 5e-5
@@ -147,6 +149,17 @@ def test_a_rewrite_that_was_slower_is_not_tried_again(resnet):
     verdicts[0].keep(False)
     loaded.embed(FACES)
     assert loaded.backend == "onnxruntime (winograd 4x4)"
+
+
+@pytest.mark.parametrize(("rewritten_seconds", "is_kept"), [([99, 1], True), ([99, 99, 99], False)])
+def test_one_slow_run_does_not_condemn_a_rewrite(resnet, monkeypatch, tmp_path, rewritten_seconds, is_kept):
+    loaded, _, verdicts = resnet
+    monkeypatch.setattr(network, "Verdict", lambda *_: verdicts[0])
+    shutil.rmtree(tmp_path / "cache")
+    seconds = iter([1, *rewritten_seconds])
+    monkeypatch.setattr(network, "_timed", lambda embed, faces: (embed(faces), next(seconds)))
+    loaded.embed(FACES)
+    assert verdicts[0].recall() is is_kept
 
 
 def test_a_rewrite_that_does_not_fit_in_memory_is_not_used(resnet, monkeypatch):

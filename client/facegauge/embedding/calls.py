@@ -20,7 +20,8 @@ Answer = TypeVar("Answer")
 # Under gRPC's default limit of 4 MiB, with room for the rest of the message.
 MESSAGE_BYTES = 3_500_000
 
-_FIRST_CALL, _LARGEST_CALL = 16, 256
+# The first fills the widest batch of a rewritten graph.
+_FIRST_CALL, _LARGEST_CALL = 32, 256
 _CALL_SECONDS = 2.0
 
 

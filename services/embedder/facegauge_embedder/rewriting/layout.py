@@ -15,11 +15,14 @@ from facegauge_embedder.rewriting import winograd
 
 Places = NDArray[np.int64]
 
-# The width of the runtime's matrix kernel on AVX2.
-BATCH = 16
+_SIMD = np.show_config("dicts")["SIMD Extensions"]
+# NumPy 2.4 renamed it.
+_HAS_AVX512 = not {"AVX512_SKX", "X86_V4"}.isdisjoint([*_SIMD.get("baseline", ()), *_SIMD.get("found", ())])
+# The width of the runtime's matrix kernel.
+BATCH = 32 if _HAS_AVX512 else 16
 _STRIP_BYTES = 1 << 20
-# A matrix of weights comes from main memory, and must serve several tiles to repay that.
-_FEWEST_TILES = 4
+# A matrix of weights comes from main memory, and a narrow batch needs several tiles to repay that.
+_FEWEST_TILES = 1 if _HAS_AVX512 else 4
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from facegauge_embedder.rewriting.verdicts import Verdict
 _TOLERANCE = 5e-5
 _TRIAL_FACES = 4
 _LEAST_GAIN = 1.1
+# The runtime allocates its memory plan in a graph's second run, which can double that run's time.
+_TIMINGS = 3
 # Fewer faces than this go to the original graph, which beats a rewritten batch that is mostly padding.
 _FEWEST_FACES = BATCH // 2 + 1
 _MEMORY_SHARE = 1 / 3
@@ -105,8 +107,9 @@ class RewritingNetwork:
         if relative_error(embed(sample), expected) > _TOLERANCE:
             return None
         if is_faster is None:
-            seconds = _timed(embed, sample)[1] * (len(sample) / batch if is_fixed else 1)
-            verdict.keep(is_faster := original_seconds > _LEAST_GAIN * seconds)
+            share = len(sample) / batch if is_fixed else 1
+            timings = (share * _timed(embed, sample)[1] for _ in range(_TIMINGS))
+            verdict.keep(is_faster := any(original_seconds > _LEAST_GAIN * seconds for seconds in timings))
         return _Rewritten(candidate.name, candidate.memory_bytes, embed) if is_faster else None
 
 
