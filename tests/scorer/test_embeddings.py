@@ -1,5 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from facegauge import connect
 from facegauge.scoring.embeddings import fuse_views, pool_templates, score_pairs, score_template_pairs
@@ -19,13 +22,27 @@ def test_short_and_dense_lists_give_cosines(scorer, pairs):
     np.testing.assert_allclose(score_pairs(scorer, embeddings, first, second).scores, expected, atol=2e-6)
 
 
-def test_a_product_too_large_for_one_block_gives_the_same_scores(monkeypatch):
+@pytest.mark.parametrize("is_grouped", [False, True])
+def test_a_product_too_large_for_one_block_gives_the_same_scores(monkeypatch, is_grouped):
     monkeypatch.setattr(similarity, "_PRODUCT_CELLS", 20_000)
+    monkeypatch.setattr(similarity, "_LOOKUP_PAIRS", 1000)
     random = np.random.default_rng(0)
     embeddings = brute_force.unit(random.normal(size=(300, 8)))
     first, second = random.integers(0, 300, (2, 70_000))
+    if is_grouped:
+        first.sort()
     expected = (embeddings[first] * embeddings[second]).sum(axis=1)
-    np.testing.assert_allclose(score_pairs(EMBEDDED, embeddings, first, second).scores, expected, atol=1e-6)
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as callers:
+        for found in callers.map(lambda _: score_pairs(EMBEDDED, embeddings, first, second), range(8)):
+            np.testing.assert_allclose(found.scores, expected, atol=1e-6)
+        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}
+
+
+@pytest.mark.parametrize("missing", [-1, 1, 4, 5, 10**12])
+def test_a_template_id_beside_the_known_ones_is_refused(missing):
+    pooled = pool_templates(EMBEDDED, np.eye(2), [0, 3])
+    with pytest.raises(InvalidInputError, match=f"Template {missing} has no images"):
+        score_template_pairs(EMBEDDED, pooled, [0], [missing])
 
 
 def test_half_precision_does_not_overflow(scorer):

@@ -26,8 +26,9 @@ class Templates:
 
     def rows_of(self, ids: ArrayLike) -> NDArray[np.int32]:
         wanted = np.asarray(ids)
-        if _fit_a_table(self.ids) and _fit_a_table(wanted):
-            table = np.full(int(max(self.ids[-1], wanted.max())) + 1, -1, np.int32)
+        if _are_indices(self.ids) and self.ids[-1] < _LARGEST_TABLE and _are_indices(wanted):
+            # Larger ids are clipped to the spare last entry.
+            table = np.full(int(self.ids[-1]) + 2, -1, np.int32)
             table[self.ids] = np.arange(len(self.ids))
             rows = np.empty(wanted.shape, np.int32)
             # NumPy widens indices to 64 bits first, which is quick only in the processor's cache.
@@ -121,6 +122,6 @@ def _count_error(embeddings: str, images: int) -> InvalidInputError:
     )
 
 
-def _fit_a_table(ids: NDArray[Any]) -> bool:
+def _are_indices(ids: NDArray[Any]) -> bool:
     """Whether these ids can index an array, which is many times faster than searching for each."""
-    return bool(ids.dtype.kind in "iu" and len(ids) and ids.min() >= 0 and ids.max() < _LARGEST_TABLE)
+    return bool(np.can_cast(ids.dtype, np.intp) and len(ids) and ids.min() >= 0)

@@ -1,6 +1,6 @@
 """The cosine similarity of listed pairs of embeddings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from facegauge_common.cancellation import stop_if_cancelled
 from facegauge_common.errors import InvalidInputError
+from facegauge_scorer.sharing import share
 from facegauge_scorer.vectors import unit_rows
 
 Rows = NDArray[np.integer[Any]]
@@ -56,18 +57,27 @@ def dot_products(
         for pairs in _slices(len(first), _LOOKUP_PAIRS)
     ]
     scores = np.empty(len(first), np.float32)
-    buffer = np.empty((min(len(left), max(1, _PRODUCT_CELLS // width)), width), np.float32)
-    for block in _slices(len(left), len(buffer)):
-        stop_if_cancelled()
-        product = np.matmul(left[block], columns, out=buffer[: len(left[block])]).ravel()
-        start = block.start * width
+    height = min(len(left), max(1, _PRODUCT_CELLS // width))
+
+    def score_blocks(blocks: Sequence[slice]) -> None:
+        buffer = np.empty((height, width), np.float32)
+        for block in blocks:
+            stop_if_cancelled()
+            read(np.matmul(left[block], columns, out=buffer[: len(left[block])]).ravel(), block.start * width)
+
+    def read(product: NDArray[np.float32], start: int) -> None:
         stop, starts_in_block = start + len(product), row_starts - start
         for pairs, lowest, highest in batches:
             if highest >= start and lowest < stop:
                 cells = starts_in_block.take(first[pairs])
                 cells += column_of.take(second[pairs])
-                inside = True if start <= lowest <= highest < stop else (cells >= 0) & (cells < len(product))
-                np.copyto(scores[pairs], product.take(cells, mode="clip"), where=inside)
+                if start <= lowest <= highest < stop:
+                    product.take(cells, out=scores[pairs], mode="clip")
+                else:
+                    inside = np.flatnonzero((cells >= 0) & (cells < len(product)))
+                    scores[pairs][inside] = product.take(cells.take(inside))
+
+    share(score_blocks, list(_slices(len(left), height)))
     return scores
 
 
