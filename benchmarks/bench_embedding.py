@@ -52,10 +52,10 @@ def comparisons() -> Iterator[Comparison]:
     files, arrays = [toys.encoded(face, "BMP") for face in pixels], runtimes.scaled(pixels)
 
     def compare(work, baseline_name, baseline, embedder, model, count, target=None):
-        """Both have run once, so that neither is timed while it loads."""
-        baseline(arrays[: min(count, 2)])
-        embed(embedder, model, files[: min(count, CALL)])
+        """Both have run, so that neither is timed while it loads or allocates."""
         product = functools.partial(embed, embedder, model, files[:count])
+        baseline(arrays[:count])
+        product()
         return Comparison(
             f"{work}, {count} faces", baseline_name, lambda: baseline(arrays[:count]), product, agree, target
         )
@@ -65,18 +65,19 @@ def comparisons() -> Iterator[Comparison]:
         embedder = connect.embedder(models=folder)
         network, path = write_network(folder, "iresnet50"), folder / "iresnet50.onnx"
         plain = runtimes.onnx_runtime(path)
-        yield compare("IResNet-50", "ONNX Runtime", plain, embedder, "iresnet50", 64, 2)
+        yield compare("IResNet-50", "ONNX Runtime", plain, embedder, "iresnet50", 128, 2)
         yield compare("IResNet-50", "ONNX Runtime", plain, embedder, "iresnet50", 2)
-        yield compare("IResNet-50", "OpenVINO", runtimes.open_vino(path), embedder, "iresnet50", 64, 1)
-        yield compare("IResNet-50", "ncnn", runtimes.tencent_ncnn(path), embedder, "iresnet50", 64, 1)
+        yield compare("IResNet-50", "ONNX Runtime", plain, embedder, "iresnet50", 32)
+        yield compare("IResNet-50", "OpenVINO", runtimes.open_vino(path), embedder, "iresnet50", 128, 1)
+        yield compare("IResNet-50", "ncnn", runtimes.tencent_ncnn(path), embedder, "iresnet50", 128, 1)
         eager = runtimes.torch_eager(network)
         yield compare(
-            "IResNet-50 from a checkpoint", "PyTorch eager", eager, embedder, "iresnet50-checkpoint", 32, 2
+            "IResNet-50 from a checkpoint", "PyTorch eager", eager, embedder, "iresnet50-checkpoint", 128, 2
         )
 
         for name, title, count, target in (
-            ("iresnet18", "IResNet-18", 64, 2),
-            ("iresnet100", "IResNet-100", 32, 2),
+            ("iresnet18", "IResNet-18", 128, 2),
+            ("iresnet100", "IResNet-100", 128, 2),
             ("transface_s", "TransFace-S", 16, None),
             ("mobilefacenet", "MobileFaceNet", 256, 1 / 1.1),
             ("edgeface_xxs", "EdgeFace-XXS", 512, 1 / 1.1),

@@ -54,8 +54,8 @@ def comparisons() -> Iterator[Comparison]:
                     lambda expected, found: np.allclose(expected, found, rtol=0, atol=1e-3),
                     target,
                     cpu_time=True,
-                    repeats=5,
-                    baseline_repeats=1,
+                    repeats=11,
+                    baseline_repeats=3,
                 )
 
 

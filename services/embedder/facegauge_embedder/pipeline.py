@@ -105,8 +105,8 @@ def _embed_faces(job: ModelJob, faces: dict[int, Face | ImageError], mirrored: S
 
 
 def _in_pieces(work: Callable[[range], None], count: int, piece_size: int, streams: int) -> None:
-    if count <= piece_size // 2:
-        # Too few to gain from one batch, so they are spread over the streams.
+    if count < piece_size:
+        # One batch would leave the other streams idle.
         piece_size = max(1, -(-count // streams))
     pieces = (range(start, min(start + piece_size, count)) for start in range(0, count, piece_size))
     # The context tells the workers when the call is cancelled.

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array
 
 from facegauge_common.errors import InvalidInputError
 from facegauge_scorer import limits
-from facegauge_scorer.vectors import as_float32, unit_rows, usable_lengths
+from facegauge_scorer.vectors import as_float32, usable_lengths
 
 _LARGEST_TABLE = 1 << 24
 _LOOKUP_IDS = 1 << 16
@@ -80,7 +80,8 @@ def pool_templates(
         raise _count_error(f"{start:,}", len(templates))
 
     empty = np.bincount(template_of, weights) == 0
-    return Templates(ids, unit_rows(sums, "pooled templates", empty), empty)
+    sums /= usable_lengths(sums, "pooled templates", empty)[:, None]
+    return Templates(ids, sums, empty)
 
 
 def _weights(

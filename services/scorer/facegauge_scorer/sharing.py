@@ -19,7 +19,8 @@ def share(work: Callable[[Sequence[slice]], None], blocks: Sequence[slice]) -> N
     """Calls `work` once in each thread, on its blocks. BLAS's own threads would spin between products."""
     count = min(len(blocks), usable_cores(), _MOST_THREADS)
     if count == 1:
-        return work(blocks)
+        work(blocks)
+        return
     # The context tells the threads when the call is cancelled.
     context = contextvars.copy_context()
     with _limit_lock, threadpool_limits(1, "blas"), ThreadPoolExecutor(count) as pool:

@@ -15,7 +15,8 @@ Rows = NDArray[np.integer[Any]]
 
 # One pair fetched and multiplied alone costs about as much as this many cells of a matrix product.
 _CELLS_PER_PAIR = 12
-_PRODUCT_CELLS = 12_000_000
+# Under 32 MiB, above which the allocator returns memory to the system and must fault it in again.
+_PRODUCT_CELLS = 8_000_000
 _LOOKUP_PAIRS = 1 << 16
 _GATHERED_VALUES = 1 << 16
 
