@@ -1,5 +1,6 @@
 """Puts a service object on a gRPC server, with health, reflection and Prometheus metrics."""
 
+import ctypes
 import logging
 import signal
 import time
@@ -16,6 +17,7 @@ from grpc_reflection.v1alpha import reflection
 from facegauge_common import logs, rpc_metrics
 from facegauge_common.addresses import Address
 from facegauge_common.admission import Admission
+from facegauge_common.cores import usable_cores
 from facegauge_common.handlers import service_handlers
 from facegauge_common.health import Health
 from facegauge_common.server_security import ServerSecurity, TokenInterceptor
@@ -38,6 +40,7 @@ _OPTIONS = [
 # For refusals, and for reflection, whose streams tools keep open.
 _SPARE_THREADS = 64
 _READINESS_CHECK_SECONDS, _SIGNAL_CHECK_SECONDS, _LAST_ANSWER_SECONDS = 2, 0.1, 10
+_M_ARENA_MAX = -8
 
 _log = logging.getLogger("facegauge.server")
 
@@ -58,6 +61,7 @@ def serve(
 ) -> None:
     """Answer calls until SIGTERM or SIGINT. The addresses in use are printed to standard output."""
     settings.security.check(settings.listen)
+    _limit_heaps()
     logs.callers_run_id.set("")
     admission, status = Admission(settings.workers, settings.queue), Health()
     rpc_metrics.track(descriptor, admission)
@@ -106,6 +110,12 @@ def _new_server(
     names = [descriptor.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)
     return server
+
+
+def _limit_heaps() -> None:
+    """glibc makes eight for each of the host's cores, and each keeps the most that it has ever held."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, usable_cores())
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
