@@ -144,7 +144,7 @@ def combine(tables: Sequence[pd.DataFrame], warnings: list[str]) -> pd.DataFrame
     if len(conventions) > 1:
         raise InvalidInputError(
             f"Scores under different conventions cannot be compared: {_both(conventions, 'convention')}. "
-            "Measure them all under one."
+            "Measure them all under one, with `facegauge run --convention` or the study's `convention:`."
         )
     if len(conventions) and (unstated := results["convention"] == "").any():
         warnings.append(
