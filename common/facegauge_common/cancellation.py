@@ -1,17 +1,20 @@
 """Stopping work that nobody waits for."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 
 class CallCancelledError(Exception):
     """The caller has hung up, or its deadline has passed."""
 
 
-# The server sets it for each call. Work handed to another thread must take the context along.
+# The server sets it for each call. Work handed to another thread gets it through `run_each`.
 is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
 
 
@@ -19,6 +22,12 @@ def stop_if_cancelled() -> None:
     """Long loops call this once a round."""
     if not is_wanted.get()():
         raise CallCancelledError
+
+
+def run_each(pool: ThreadPoolExecutor, work: Callable[[Item], None], items: Iterable[Item]) -> None:
+    """Waits for the pool to do `work` on every item. Its threads see when this call is cancelled."""
+    context = copy_context()
+    list(pool.map(lambda item: context.copy().run(work, item), items))
 
 
 @contextmanager

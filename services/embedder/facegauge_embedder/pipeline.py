@@ -4,7 +4,6 @@ The batch is cut into pieces, and a worker takes a piece through all the steps. 
 the others run models, and each image is decoded once however many models want it.
 """
 
-import contextvars
 import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from facegauge_common.cancellation import stop_if_cancelled
+from facegauge_common.cancellation import run_each, stop_if_cancelled
 from facegauge_common.cores import usable_cores
 from facegauge_common.v1 import embedder_pb2 as pb
 from facegauge_embedder.align import Aligner, Face
@@ -109,10 +108,7 @@ def _in_pieces(work: Callable[[range], None], count: int, piece_size: int, strea
         # One batch would leave the other streams idle.
         piece_size = max(1, -(-count // streams))
     pieces = (range(start, min(start + piece_size, count)) for start in range(0, count, piece_size))
-    # The context tells the workers when the call is cancelled.
-    context = contextvars.copy_context()
-    for _ in _workers(streams).map(lambda piece: context.copy().run(work, piece), pieces):
-        pass
+    run_each(_workers(streams), work, pieces)
 
 
 @functools.cache

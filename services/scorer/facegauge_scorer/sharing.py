@@ -1,12 +1,12 @@
 """Shares blocks of work between threads, where each block is a matrix product and then plain array work."""
 
-import contextvars
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_limits
 
+from facegauge_common.cancellation import run_each
 from facegauge_common.cores import usable_cores
 
 # Each holds a product in memory.
@@ -21,7 +21,5 @@ def share(work: Callable[[Sequence[slice]], None], blocks: Sequence[slice]) -> N
     if count == 1:
         work(blocks)
         return
-    # The context tells the threads when the call is cancelled.
-    context = contextvars.copy_context()
     with _limit_lock, threadpool_limits(1, "blas"), ThreadPoolExecutor(count) as pool:
-        list(pool.map(lambda first: context.copy().run(work, blocks[first::count]), range(count)))
+        run_each(pool, work, [blocks[first::count] for first in range(count)])
